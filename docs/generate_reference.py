@@ -1,5 +1,10 @@
-"""Rewrites the reference of keys in scenarios.md from the `Settings` classes themselves."""
+"""Rewrites the reference of keys in scenarios.md from the `Settings` classes themselves.
 
+Usage: python docs/generate_reference.py [OTHER_FILE_TO_WRITE]
+"""
+# ruff: noqa: E402
+
+import sys
 from collections.abc import Iterator
 from itertools import starmap
 from pathlib import Path
@@ -9,6 +14,11 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
+
+from netsim import Settings
+
+# Reading the docstrings would slow every command's start. It must be asked for before any table is defined.
+Settings.model_config["use_attribute_docstrings"] = True
 
 from netsim import BeaconProtocol, plugins
 from netsim.experiments.kinds import kind_of
@@ -99,4 +109,4 @@ def _default(field: FieldInfo) -> str:
 
 
 if __name__ == "__main__":
-    PAGE.write_text(page(), encoding="utf-8")
+    Path(sys.argv[1] if sys.argv[1:] else PAGE).write_text(page(), encoding="utf-8")

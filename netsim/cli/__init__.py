@@ -30,7 +30,7 @@ app.command()(check.check)
 def main() -> None:
     """Runs the command line. Bad input and a missing extra give one line and exit status 2."""
     # Start-up makes a million lasting objects. Searching them for garbage, then and at exit, is wasted time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(300_000)
     atexit.register(gc.freeze)
     try:
         app(prog_name="netsim")

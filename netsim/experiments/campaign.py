@@ -1,7 +1,8 @@
 """`netsim.run`: doing the runs that a result folder lacks."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -77,7 +78,8 @@ def run(
     if missing and scheduler is None:
         plan.scenario.kind.warm_up([run.trial for run in missing])
     with claim(path, console.print) as folder:
-        saved, failed = _do_missing(plan, folder, jobs, scheduler, console)
+        start = partial(_start, plan, jobs, scheduler, console, report)
+        saved, failed = _do_missing(plan, folder, start, console)
         results = _publish(plan.manifest(saved, failed, path), folder)
         if report:
             from ..report.page import write_report
@@ -101,7 +103,7 @@ def _check_inputs(plan: Plan, runs: list[Run]) -> None:
 
 
 def _do_missing(
-    plan: Plan, folder: ResultFolder, workers: int | None, scheduler: str | None, console: Console
+    plan: Plan, folder: ResultFolder, start: Callable[[list[Job]], Finished], console: Console
 ) -> tuple[dict[str, Record], dict[str, Failure]]:
     trials = {run.key: run.trial for run in plan.runs}
     saved = {key: record for key in trials if (record := folder.saved(key))}
@@ -118,7 +120,7 @@ def _do_missing(
     bar = Progress(
         *columns, console=console, auto_refresh=False, transient=True, disable=not _is_live(console)
     )
-    with bar, closing(_start(jobs, plan, workers, scheduler, console)) as finished:
+    with bar, closing(start(jobs)) as finished:
         task = bar.add_task("Running", total=len(trials), completed=len(saved))
         shown_at = 0.0
         for job, failure in finished:
@@ -138,19 +140,20 @@ def _is_live(console: Console) -> bool:
 
 
 def _start(
-    jobs: list[Job], plan: Plan, workers: int | None, scheduler: str | None, console: Console
+    plan: Plan, workers: int | None, scheduler: str | None, console: Console, report: bool, jobs: list[Job]
 ) -> Finished:
     if scheduler is not None and jobs:
         from .cluster import run_on_cluster
 
         return run_on_cluster(jobs, plan.dependencies, scheduler, console.print)
-    if workers is None:
+    if workers is None and len(jobs) > 1:
         from loky import cpu_count
 
         workers = cpu_count()
-    if min(workers, len(jobs)) <= 1:
+    workers = min(workers or 1, len(jobs))
+    if workers <= 1:
         return run_here(jobs)
-    return run_in_processes(jobs, plan.dependencies, min(workers, len(jobs)))
+    return run_in_processes(jobs, plan.dependencies, workers, ["netsim.report.page"] if report else [])
 
 
 def _publish(manifest: dict[str, Any], folder: ResultFolder) -> "Results":

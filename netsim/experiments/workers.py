@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager
 from importlib import import_module
@@ -24,15 +24,20 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 
 
 def completed(
-    jobs: Iterable[Job], submit: Callable[[Job], Future[Any]], window: int
+    jobs: Iterable[Job], submit: Callable[[Job], Future[Any]], window: int, preload: Sequence[str] = ()
 ) -> Iterator[tuple[Job, Future[Any]]]:
-    """Keeps up to `window` jobs submitted, and yields each as it ends."""
+    """Keeps up to `window` jobs submitted, and yields each as it ends.
+
+    The modules named in `preload` are imported while the first jobs run.
+    """
     waiting = iter(jobs)
     running: dict[Future[Any], Job] = {}
     while True:
         running |= {submit(job): job for job in itertools.islice(waiting, window - len(running))}
         if not running:
             return
+        for module in preload:
+            import_module(module)
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             yield running.pop(future), future
 
@@ -43,15 +48,17 @@ def run_here(jobs: list[Job]) -> Finished:
         yield job, execute(job, job.draft)
 
 
-def run_in_processes(jobs: list[Job], dependencies: Dependencies, workers: int) -> Finished:
-    """Runs the jobs in worker processes.
+def run_in_processes(
+    jobs: list[Job], dependencies: Dependencies, workers: int, preload: Sequence[str]
+) -> Finished:
+    """Runs the jobs in worker processes, while this one imports the modules named in `preload`.
 
     A worker that dies takes the pool with it, so the jobs then under way are each tried again alone.
     """
     waiting = iter(jobs)
     while True:
         suspects: list[Job] = []
-        yield from _until_broken(waiting, suspects, dependencies, workers)
+        yield from _until_broken(waiting, suspects, dependencies, workers, preload)
         if not suspects:
             return
         for job in suspects:
@@ -62,7 +69,11 @@ def run_in_processes(jobs: list[Job], dependencies: Dependencies, workers: int) 
 
 
 def _until_broken(
-    waiting: Iterator[Job], lost: list[Job], dependencies: Dependencies, workers: int
+    waiting: Iterator[Job],
+    lost: list[Job],
+    dependencies: Dependencies,
+    workers: int,
+    preload: Sequence[str] = (),
 ) -> Finished:
     """Takes jobs from `waiting` until it is empty or a worker dies, and adds those cut short to `lost`."""
     with _pool(workers) as pool:
@@ -76,7 +87,7 @@ def _until_broken(
             return future
 
         while_whole = iter(lambda: None if lost else next(waiting, None), None)
-        for job, future in completed(while_whole, submit, 2 * workers):
+        for job, future in completed(while_whole, submit, 2 * workers, preload):
             if isinstance(future.exception(), BrokenExecutor):
                 lost.append(job)
             else:

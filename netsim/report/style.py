@@ -7,11 +7,17 @@ from itertools import cycle
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import fontTools
+import lazy_loader
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.patheffects import Normal
 from matplotlib.text import Text
+
+# Matplotlib's PDF writer imports this slow module to embed fonts, and these figures have none.
+with warnings.catch_warnings(action="ignore"):  # That a submodule's parent is loaded at once.
+    fontTools.subset = lazy_loader.load("fontTools.subset")
 
 COLUMN_INCHES = 3.5
 """The width of a column in a two-column paper."""

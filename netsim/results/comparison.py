@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 
 def intervals(frame: pd.DataFrame, by: Sequence[str], metrics: Sequence[str]) -> pd.DataFrame:
@@ -17,7 +16,10 @@ def intervals(frame: pd.DataFrame, by: Sequence[str], metrics: Sequence[str]) ->
     samples = frame.melt(list(by), list(metrics), "metric", "sample").astype({"sample": float})
     groups = samples.groupby([*by, "metric"], sort=False, dropna=False, observed=True)["sample"]
     table = groups.agg(mean="mean", ci95="sem", n="count").reset_index()
-    table["ci95"] *= stdtrit(np.maximum(table["n"] - 1, 1), 0.975)
+    if table["ci95"].notna().any():
+        from scipy.special import stdtrit
+
+        table["ci95"] *= stdtrit(np.maximum(table["n"] - 1, 1), 0.975)
     return table
 
 
