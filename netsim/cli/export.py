@@ -1,5 +1,6 @@
 """`netsim export`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -22,10 +23,17 @@ def export(
     ] = "comparison",
     protocol: ProtocolName = None,
     run: RunNumber = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
 ) -> None:
     """Write a packet capture, or a table as CSV or LaTeX."""
-    if not (pcap or csv or latex):
+    targets = [path for path in (pcap, csv, latex) if path]
+    if not targets:
         raise InputError("export: say what to write, with --pcap FILE, --csv FILE or --latex FILE")
+    if len({path.resolve() for path in targets}) < len(targets):
+        raise InputError("export: --pcap, --csv and --latex each need a file of their own")
+    for target in targets:
+        if os.path.isfile(target) and not force:  # noqa: PTH113 (Path.is_file raises on an overlong name)
+            raise InputError(f"{target}: already exists; choose another name, or replace it with --force")
     from ..analysis.batches import chosen_runs
     from ..analysis.exports import write_csv, write_latex
     from ..analysis.words import run_name

@@ -49,6 +49,7 @@ def test_a_story_has_each_hop_in_order_and_the_fate(town):
         ("export --pcap out.pcap", "run with --trace"),
         ("export --csv out.csv --table packet", "did you mean packets"),
         ("export --csv nowhere/out.csv", "cannot be written"),
+        ("export --csv out --latex ./out", "a file of their own"),
         ("export --csv .", "cannot be written"),
     ],
 )
@@ -62,7 +63,17 @@ def test_bad_requests_are_named_and_leave_no_file(town, tmp_path, monkeypatch, w
 
 def test_an_export_cannot_replace_the_results(town):
     with pytest.raises(InputError, match="is a part of the results"):
-        command("export", town(), "--csv", town().folder / "runs.csv")
+        command("export", town(), "--csv", town().folder / "runs.csv", "--force")
+
+
+def test_an_export_replaces_a_file_only_when_told_to(town, tmp_path):
+    paper = tmp_path / "paper.tex"
+    paper.write_text("a year's work")
+    with pytest.raises(InputError, match=r"paper\.tex: already exists.*--force"):
+        command("export", town(), "--csv", tmp_path / "means.csv", "--latex", paper)
+    assert (list(tmp_path.iterdir()), paper.read_text()) == ([paper], "a year's work")
+    command("export", town(), "--latex", paper, "--force")
+    assert paper.read_text("utf-8").startswith(r"\begin{tabular}")
 
 
 def test_csv_holds_whole_tables(town, tmp_path):
@@ -96,7 +107,7 @@ def test_a_run_without_traffic_has_every_output(tmp_path):
     assert "direct (1 seed) had no packets to deliver." in command("explain", results)
     assert ": 0 frames of run 0" in command("export", results, "--pcap", tmp_path / "empty.pcap")
     for table in "flows", "overhead", "routes", "drop_places", "reachability", "delay_distribution":
-        command("export", results, "--table", table, "--csv", tmp_path / "table.csv")
+        command("export", results, "--table", table, "--csv", tmp_path / "table.csv", "--force")
         assert (tmp_path / "table.csv").read_text().startswith("run,protocol,seed,")
 
 
