@@ -5,14 +5,13 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Protocol, cast
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..analysis.summary import comparison_table, difference_table, leaderboard_table
 from ..analysis.words import title_of
-from ..results.folder import FIGURE_LIST, FIGURES, REPORT, clear_report
+from ..results.folder import FIGURE_LIST, FIGURES, REPORT, clear_report, scratch
 from ..results.results import Results
 from .charts import protocol_looks
 from .replay import replay_data
@@ -32,7 +31,7 @@ class Content(Protocol):
 def write_report(results: Results) -> Path:
     """Writes `report.html` and `figures/` into the result folder, and returns the page's path."""
     content = cast(Content, import_module(f".{results.kind}", __package__))
-    with TemporaryDirectory(dir=results.folder, prefix=".report") as name, paper_style():
+    with scratch(results.folder) as name, paper_style():
         draft = Path(name)
         figures = [_saved(chart, draft) for chart in (content.charts(results) if len(results.runs) else ())]
         templates = Environment(

@@ -13,6 +13,7 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -71,6 +72,12 @@ def seal_run(draft: Path, metrics: Mapping[str, float]) -> None:
 def _read_record(run: Path) -> Record:
     record = json.loads((run / _RECORD).read_bytes())
     return {"metrics": record["metrics"], "files": record["files"]}
+
+
+def scratch(folder: Path) -> "TemporaryDirectory[str]":
+    """A folder to build files in. If a kill leaves it behind, the next campaign removes it."""
+    (folder / _PARTIAL).mkdir(exist_ok=True)
+    return TemporaryDirectory(dir=folder / _PARTIAL)
 
 
 def clear_report(folder: Path) -> None:

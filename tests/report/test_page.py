@@ -1,8 +1,11 @@
+import sys
 from contextlib import contextmanager
+from tempfile import TemporaryDirectory
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+import netsim
 from netsim import analysis
 from netsim.report import replay
 from netsim.report.page import write_report
@@ -124,3 +127,19 @@ def test_writing_again_replaces_its_own_figures_only(hostile):
     assert not (figures / "old.png").exists()
     assert (figures / "pdr.png").read_bytes().startswith(b"\x89PNG")
     assert b"/Type3" not in (figures / "pdr.pdf").read_bytes()
+
+
+def test_what_a_killed_report_leaves_goes_with_the_next_campaign(tmp_path, monkeypatch):
+    def campaign(report):
+        world = {"duration_s": 1, "protocols": ["direct"], "mobility": {"positions": [[0, 0]]}}
+        netsim.run(world, tmp_path, jobs=1, report=report)
+        return set(tmp_path.rglob("*"))
+
+    clean = campaign(report=False)
+    with monkeypatch.context() as killed:
+        killed.setattr("netsim.report.page.clear_report", sys.exit)
+        killed.setattr(TemporaryDirectory, "_rmtree", lambda *_, **__: None)
+        with pytest.raises(SystemExit):
+            write_report(netsim.load(tmp_path))
+    assert set(tmp_path.rglob("*")) > clean
+    assert campaign(report=False) == clean
