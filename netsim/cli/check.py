@@ -2,6 +2,7 @@
 
 import shlex
 import textwrap
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,12 +17,14 @@ def check(
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="The seed of every case.")] = 1,
 ) -> None:
     """Look for broken contracts and for weaknesses in a protocol. --set changes its options."""
-    from ..scenario.documents import parse_overrides
+    from ..scenario.documents import Document, parse_overrides
+    from ..scenario.validation import validate
     from ..testing.cases import CASES
     from ..testing.conformance import findings, load_either
 
     plugin, weak = load_either(protocol), 0
     options = {key.rpartition(".")[2]: value for key, value in parse_overrides(assignments or []).items()}
+    validate(plugin.cls.Options, Document(options, f"{plugin.name}: --set", Path()))
     for finding in findings(plugin.cls, options, seed, case):
         verdict = "FAIL" if finding.broken else "weak" if finding.weaknesses else "ok"
         print(f"{verdict:<5} {finding.case}: {CASES[finding.case].__doc__}")

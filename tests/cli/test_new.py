@@ -60,4 +60,5 @@ def test_check_shows_the_users_line_and_a_command_that_repeats_it(cli):
     assert "detour.py, line 30, in route" in text
     again = cli(*shlex.split(text.partition("To repeat it: netsim ")[2]))
     assert again == (1, text[text.index("FAIL") :])
-    assert cli("check", "detour.py", "--set", "beacon_interval=2")[0] == 2
+    refusal = "error: Detour: --set: beacon_interval: unknown key; did you mean beacon_interval_s?\n"
+    assert cli("check", "detour.py", "--set", "beacon_interval=2") == (2, refusal)
