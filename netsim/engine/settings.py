@@ -20,7 +20,7 @@ class RsuSettings(Settings):
     positions: list[tuple[float, float]] = Field([], max_length=MOST_RSUS)
     """Where they stand, as `[x, y]` in metres."""
     file: InputFile | None = None
-    """Or a table of their x and y, or lon and lat."""
+    """Or a table of their x and y, or lon and lat. A column `name` names them."""
     junctions: Annotated[int, Field(ge=0, le=MOST_RSUS)] | Literal["all"] | None = None
     """Or how many to spread evenly over the junctions of the grid or the SUMO network, or `"all"`."""
     wires: Literal["mesh"] | list[tuple[NodeName, NodeName]] = "mesh"

@@ -1,21 +1,42 @@
 """Where the RSUs stand."""
 
 import warnings
-from pathlib import Path
 
 import numpy as np
 
 from ..arrays import Floats
 from ..errors import InputError
 from ..mobility.geography import LATITUDE, LONGITUDE, Projection
-from ..tables import read_table
+from ..tables import Table, read_table
 from .settings import MOST_RSUS, RsuSettings
 
+_COLUMNS = {"x": ("x_m", *LONGITUDE), "y": ("y_m", *LATITUDE)}
 
-def rsu_sites(settings: RsuSettings, junctions: Floats, projection: Projection | None) -> Floats:
-    """One x, y row for each RSU. The `junctions` and the `projection` are those of the vehicles' tracks."""
+
+def rsu_sites(
+    settings: RsuSettings, junctions: Floats, projection: Projection | None
+) -> tuple[tuple[str, ...], Floats]:
+    """Each RSU's name and x, y row. The `junctions` and the `projection` are the vehicles' tracks'."""
     if settings.file:
-        return _read_sites(settings.file, projection)
+        table = read_table(settings.file, _COLUMNS, {"name": ()})
+        _check_count(table.path, len(table))
+        return _names(table) if "name" in table.cells else _numbered(len(table)), _metres(table, projection)
+    sites = _placed(settings, junctions)
+    return _numbered(len(sites)), sites
+
+
+def _numbered(count: int) -> tuple[str, ...]:
+    return tuple(f"rsu{number}" for number in range(count))
+
+
+def _names(table: Table) -> tuple[str, ...]:
+    names = table.text("name")
+    is_first = [bool(name) and names.index(name) == row for row, name in enumerate(names)]
+    table.require(np.array(is_first), "name", "a name that no other RSU has")
+    return tuple(names)
+
+
+def _placed(settings: RsuSettings, junctions: Floats) -> Floats:
     if not settings.junctions:
         return np.array(settings.positions, float).reshape(-1, 2)
     if not len(junctions):
@@ -28,10 +49,8 @@ def rsu_sites(settings: RsuSettings, junctions: Floats, projection: Projection |
     return _spread(junctions, settings.junctions)
 
 
-def _read_sites(path: Path, projection: Projection | None) -> Floats:
-    table = read_table(path, {"x": ("x_m", *LONGITUDE), "y": ("y_m", *LATITUDE)})
-    _check_count(path, len(table))
-    x, y = table.numbers("x"), table.numbers("y")
+def _metres(table: Table, projection: Projection | None) -> Floats:
+    path, x, y = table.path, table.numbers("x"), table.numbers("y")
     if table.headings["x"] not in LONGITUDE:
         return np.column_stack([x, y])
     if projection is None:

@@ -37,9 +37,8 @@ def build_stage(settings: NetworkSettings, seed: int) -> Stage:
     needed_s = settings.traffic.needed_s
     duration_s = settings.duration_s or (needed_s + 1 if needed_s else 30.0)
     vehicles = settings.mobility.build(duration_s, stream(seed, Stream.MOBILITY), settings.named_nodes)
-    sites = rsu_sites(settings.rsus, vehicles.junctions, vehicles.projection)
+    rsus, sites = rsu_sites(settings.rsus, vehicles.junctions, vehicles.projection)
     _check_coordinates(settings.rsus.file or "rsus", sites, vehicles)
-    rsus = tuple(f"rsu{number}" for number in range(len(sites)))
     for name in filter(vehicles.index.__contains__, rsus):
         raise InputError(f"rsus: a vehicle is named {name}, as an RSU is")
     tracks = vehicles.with_fixed(rsus, sites)

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from textwrap import shorten
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class Wires:
         """Two RSUs' numbers, counting from the first RSU."""
         for name in ends:
             if name not in self._numbers:
-                known = f"rsu0 to rsu{len(self._numbers) - 1}" if self._numbers else "none"
+                known = shorten(", ".join(self._numbers), 80) or "none"
                 raise InputError(f"{key}: there is no RSU {name!r} (the RSUs are: {known})")
         if ends[0] == ends[1]:
             raise InputError(f"{key}: a wire cannot join {ends[0]} to itself")

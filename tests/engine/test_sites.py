@@ -28,6 +28,24 @@ def test_sites_come_from_a_table(tmp_path):
     assert sites(file=tmp_path / "sites.csv") == [(1, 2.5), (3, 4)]
 
 
+def test_wires_and_outages_use_the_names_in_the_table(tmp_path):
+    (tmp_path / "sites.csv").write_text("x,y,name\n0,0,bridge\n9,9,town hall\n50,0,depot\n")
+    rsus = {"file": tmp_path / "sites.csv", "wires": [["depot", "bridge"]]}
+    settings = NetworkSettings(mobility=GRID, rsus=rsus, outages=[{"node": "town hall", "down_s": 1}])
+    stage = build_stage(settings, seed=1)
+    assert stage.tracks.names[2:] == ("bridge", "town hall", "depot")
+    assert (stage.wires.peers(2), stage.outages[0].ends) == ([4], (3,))
+    with pytest.raises(InputError, match="the RSUs are: bridge, town hall, depot"):
+        sites(file=tmp_path / "sites.csv", wires=[["rsu0", "rsu1"]])
+
+
+@pytest.mark.parametrize("name", ["bridge", ""])
+def test_each_site_needs_a_name_of_its_own(tmp_path, name):
+    (tmp_path / "sites.csv").write_text(f"x,y,name\n0,0,bridge\n9,9,{name}\n")
+    with pytest.raises(InputError, match="line 3: name must be a name that no other RSU has"):
+        sites(file=tmp_path / "sites.csv")
+
+
 @pytest.mark.parametrize(
     ("mobility", "junctions", "message"),
     [
