@@ -1,12 +1,13 @@
 """Routing as a PettingZoo environment, with an agent for each node, and as a Gymnasium one."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Box, Discrete
 from pettingzoo import ParallelEnv
 
 from ..engine.packet import Packet
@@ -14,7 +15,7 @@ from ..engine.simulation import Simulation
 from ..learning import Agent, Floats32, Reward
 from ..scenario.loading import Source
 from .spaces import unbounded
-from .turns import Game, Hop, Turn, Turns
+from .turns import Game, Hop, Turn
 
 __all__ = ["Hop", "PacketEnv", "RoutingEnv"]
 
@@ -25,19 +26,9 @@ def _info(turn: Turn) -> dict[str, Any]:
     return {"action_mask": mask.astype(np.int8), "packet": turn.packet.id, "time_s": turn.agent.now_s}
 
 
-class RoutingEnv(ParallelEnv):  # type: ignore[misc]
-    """An episode is a whole run. Each step carries out one decision, and runs on to the next.
+class _Played(ABC):
+    """What both environments take. A first run shows the size of an observation."""
 
-    Only the agent named by `turn` acts: the others see a row of -1, and their actions are ignored.
-    A reward goes to the agent that decided, in the step in which the outcome becomes known.
-    """
-
-    metadata: dict[str, Any] = {"name": "netsim_routing_v0", "render_modes": []}  # noqa: RUF012
-    render_mode = None
-    agents: list[str]
-    hops: list[Hop]
-    """The outcomes that the latest step brought."""
-    _turns: Turns
     _turn: Turn | None
 
     def __init__(
@@ -49,10 +40,30 @@ class RoutingEnv(ParallelEnv):  # type: ignore[misc]
         reward: Reward | Callable[[Hop], float] | None = None,
     ) -> None:
         self._game = Game(scenario, overrides, agent, reward)
-        self._begin(np.random.default_rng(0))
-        assert self._turn
-        self._idle = np.full_like(self._turn.observation, -1)
-        self._observations, self._actions = unbounded(self._idle.shape), Discrete(agent.candidates)
+        self._turns, self._turn = self._game.begin(np.random.default_rng(0))
+        self._prepare(unbounded(self._turn.observation.shape), Discrete(agent.candidates))
+
+    @abstractmethod
+    def _prepare(self, observations: Box, actions: Discrete[np.int64]) -> None: ...
+
+
+class RoutingEnv(_Played, ParallelEnv):  # type: ignore[misc]
+    """An episode is a whole run. Each step carries out one decision, and runs on to the next.
+
+    Only the agent named by `turn` acts: the others see a row of -1, and their actions are ignored.
+    A reward goes to the agent that decided, in the step in which the outcome becomes known.
+    """
+
+    metadata: dict[str, Any] = {"name": "netsim_routing_v0", "render_modes": []}  # noqa: RUF012
+    render_mode = None
+    agents: list[str]
+    hops: list[Hop]
+    """The outcomes that the latest step brought."""
+
+    def _prepare(self, observations: Box, actions: Discrete[np.int64]) -> None:
+        self._observations, self._actions = observations, actions
+        self._idle = np.full(observations.shape, -1, observations.dtype)
+        self._list_agents()
         self._rng = np.random.default_rng()
 
     def observation_space(self, agent: str) -> gymnasium.Space[Any]:
@@ -74,7 +85,8 @@ class RoutingEnv(ParallelEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[dict[str, Any], dict[str, Any]]:
         if seed is not None:
             self._rng = np.random.default_rng(seed)
-        self._begin(self._rng)
+        self._turns, self._turn = self._game.begin(self._rng)
+        self._list_agents()
         self._admit()
         return self._look()
 
@@ -101,8 +113,7 @@ class RoutingEnv(ParallelEnv):  # type: ignore[misc]
         self.agents = [] if is_over else [agent for agent in self.agents if agent not in gone]
         return observations, rewards, terminated, truncated, infos
 
-    def _begin(self, rng: np.random.Generator) -> None:
-        self._turns, self._turn = self._game.begin(rng)
+    def _list_agents(self) -> None:
         stage = self.simulation.stage
         enter_s: dict[str, float] = {}
         self._exit_s: dict[str, float] = {}
@@ -131,27 +142,15 @@ class RoutingEnv(ParallelEnv):  # type: ignore[misc]
         return observations, infos
 
 
-class PacketEnv(gymnasium.Env[Any, Any]):
+class PacketEnv(_Played, gymnasium.Env[Any, Any]):
     """An episode is one packet's journey, with a step at each node. Other packets follow `agent.act`.
 
     A reset without a seed goes on to the run's next packet, so it costs little.
     """
 
-    _turns: Turns
-
-    def __init__(
-        self,
-        scenario: Source,
-        overrides: Mapping[str, Any] | None = None,
-        *,
-        agent: type[Agent] = Agent,
-        reward: Reward | Callable[[Hop], float] | None = None,
-    ) -> None:
-        self._game = Game(scenario, overrides, agent, reward)
-        shape = self._game.begin(np.random.default_rng(0))[1].observation.shape
-        self.observation_space, self.action_space = unbounded(shape), Discrete(agent.candidates)
-        self._turn: Turn | None = None
-        self._latest = -1
+    def _prepare(self, observations: Box, actions: Discrete[np.int64]) -> None:
+        self.observation_space, self.action_space = observations, actions
+        self._turn, self._latest = None, -1
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Floats32, dict[str, Any]]:
         super().reset(seed=seed)
