@@ -30,10 +30,10 @@ class Lanes(NamedTuple):
 
 
 class Drop(NamedTuple):
-    """Vehicles at an instant. Positions and velocities have x and y on a last axis."""
+    """Vehicles at an instant. Positions have x and y on a last axis."""
 
     position_m: Floats
-    velocity_mps: Floats
+    speed_mps: Floats
     lane: Ints
 
 
@@ -108,14 +108,13 @@ class Manhattan:
         ahead = HEADINGS[lanes.heading[lane]]
         travelled_m = rng.random(shape) * lanes.length_m[lane]
         speed_mps = rng.uniform(*self.speed_kmh, shape) / 3.6
-        return Drop(lanes.start_m[lane] + travelled_m[..., None] * ahead, speed_mps[..., None] * ahead, lane)
+        return Drop(lanes.start_m[lane] + travelled_m[..., None] * ahead, speed_mps, lane)
 
     def generate(self, vehicles: int, duration_s: float, rng: np.random.Generator) -> Mobility:
         """Drops vehicles and drives them, each at its own constant speed, one junction a step."""
         shortest_leg_m = min(self.block_m) - 2 * self.lanes * self.lane_width_m
         check_waypoints(vehicles, duration_s * self.speed_kmh[1] / 3.6 / shortest_leg_m)
-        position, velocity, lane = self.drop(vehicles, rng)
-        speed_mps = np.abs(velocity).sum(axis=1)
+        position, speed_mps, lane = self.drop(vehicles, rng)
         heading, offset = self.lane_geometry.heading[lane], self.lane_geometry.offset_m[lane, None]
 
         # A vehicle that is dropped inside a junction carries straight on to the next.

@@ -53,7 +53,8 @@ def test_a_third_of_the_lanes_hold_a_third_of_the_vehicles(time_s):
 def test_many_drops_come_at_once_and_fill_lanes_by_length():
     drop = Manhattan().drop((1000, 20), rng())
     assert drop.position_m.shape == (1000, 20, 2)
-    assert np.mean(drop.velocity_mps[..., 0] == 0) == pytest.approx(1299 / (750 + 1299), abs=0.01)
+    north_or_south = Manhattan().lane_geometry.heading[drop.lane] % 2 == 0
+    assert north_or_south.mean() == pytest.approx(1299 / (750 + 1299), abs=0.01)
 
 
 def test_the_grid_knows_its_roads_junctions_and_buildings():
