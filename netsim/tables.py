@@ -62,7 +62,7 @@ class Table:
 
     def text(self, column: str) -> list[str]:
         """A column with no space around its cells, and plain single spaces within them."""
-        return [" ".join(cell.split()) for cell in self.cells[column]]
+        return list(map(" ".join, map(str.split, self.cells[column])))
 
     def numbers(self, column: str) -> Floats:
         """A column of finite numbers, with decimal points or commas."""
@@ -71,7 +71,7 @@ class Table:
             self._refuse_grouping(column)
             cells = [cell.replace(",", ".") for cell in cells]
         try:
-            values = np.array(cells, np.float64)
+            values = np.fromiter(map(float, cells), np.float64, len(cells))
         except ValueError:
             values = np.array([_number_or_nan(cell) for cell in cells])
         self.require(np.isfinite(values), column, "a number")
@@ -105,14 +105,12 @@ def read_batches(path: Path, columns: Columns, optional: Columns) -> Iterator[Ta
     """A table of any length, in pieces. Titles above the header, empty rows and `#` comments are skipped."""
     with open_lines(path) as lines:
         header = _find_header(path, lines, columns, optional)
-        rows = _rows(path, lines, header)
-        batch = list(islice(rows, MAX_ROWS))
-        if not batch:
+        reader = _split(lines, header.separator)
+        if not (table := _batch(path, reader, header)):
             raise InputError(f"{path}: there are no rows under the header")
-        while batch:
-            cells = {name: [row[place] for _, row in batch] for name, place in header.places.items()}
-            yield Table(path, [line for line, _ in batch], cells, header.spellings, header.separator)
-            batch = list(islice(rows, MAX_ROWS))
+        while table:
+            yield table
+            table = _batch(path, reader, header)
 
 
 def read_parquet_batches(path: Path, columns: Columns, optional: Columns) -> Iterator[Table]:
@@ -185,18 +183,30 @@ def _find_header(path: Path, lines: Iterator[str], columns: Columns, optional: C
     return best
 
 
-def _rows(path: Path, lines: Iterator[str], header: _Header) -> Iterator[tuple[int, tuple[str, ...]]]:
-    reader = _split(lines, header.separator)
+def _batch(path: Path, reader: "_csv.Reader", header: _Header) -> Table:
+    """The next `MAX_ROWS` rows. They are kept end to end, as a list for each would take twice the time."""
     needed, width = max(header.places.values()) + 1, len(header.words)
+    lines: list[int] = []
+    cells: list[str] = []
     try:
         for row in reader:
-            if not "".join(row).strip():
-                continue
-            # A full row that starts like "#DIV/0!" or "#7" is data, and no comment.
-            if row[0].startswith("#") and (len(row) < needed or not row[0][1:2].strip()):
-                continue
-            if len(row) != width and (len(row) < needed or "".join(row[width:]).strip()):
-                raise csv.Error(f"{len(row)} cells under {width} headings")
-            yield header.line + reader.line_num, tuple(row)
+            if len(row) != width or not row[0][:1].isalnum():
+                if _is_skipped(row, needed):
+                    continue
+                if len(row) < needed or "".join(row[width:]).strip():
+                    raise csv.Error(f"{len(row)} cells under {width} headings")
+            cells += row[:needed]
+            lines.append(header.line + reader.line_num)
+            if len(lines) == MAX_ROWS:
+                break
     except csv.Error as error:
         raise InputError(f"{path}, line {header.line + reader.line_num}: {error}") from None
+    columns = {name: cells[place::needed] for name, place in header.places.items()}
+    return Table(path, lines, columns, header.spellings, header.separator)
+
+
+def _is_skipped(row: list[str], needed: int) -> bool:
+    """Whether a row is empty or a comment. A full one that starts like "#DIV/0!" or "#7" is data."""
+    if not "".join(row).strip():
+        return True
+    return row[0].startswith("#") and (len(row) < needed or not row[0][1:2].strip())
