@@ -1,6 +1,6 @@
 """Tables by name, as CSV and LaTeX."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,17 @@ from ..errors import InputError, suggestion
 from ..results.output import output_file
 from ..results.results import Results
 from ..results.spreadsheet import csv_text
-from .summary import comparison_table, difference_table
+from .ranking import RANKED_BY
+from .summary import comparison_table, difference_table, leaderboard_table
 from .words import title_of
 
-_NOT_OF_RUNS = {"graph", "paired", "link_lifetimes"}
+_MEANS: dict[str, tuple[Callable[[Results], pd.DataFrame], ...]] = {
+    "comparison": (Results.comparison, comparison_table),
+    "paired": (analysis.paired, difference_table),
+    "leaderboard": (analysis.leaderboard, leaderboard_table),
+}
+"""The tables of means over seeds, as numbers and as text."""
+_NOT_OF_RUNS = {"graph", "link_lifetimes", *_MEANS}
 _ROWS_AT_ONCE = 100_000
 _MOST_LATEX_ROWS = 10_000
 _LATEX = str.maketrans(
@@ -35,18 +42,31 @@ def _parts(results: Results, name: str, runs: list[int], as_text: bool) -> Itera
         yield from (analysis.link_lifetimes(results, run) for run in runs)
     elif name == "runs":
         yield results.runs.loc[runs]
-    elif name in ("comparison", "paired"):
-        if name == "paired":
-            if results.runs["protocol"].nunique() < 2:
-                raise InputError(f"{results.folder}: has one protocol, and paired differences need two")
-            table = difference_table(results) if as_text else analysis.paired(results)
-        else:
-            table = comparison_table(results) if as_text else results.comparison()
-        yield table[table["protocol"].isin(results.runs["protocol"][runs])]
+    elif name in _MEANS:
+        yield _rows_of(results, runs, _means(results, name, as_text))
     else:
-        known = ["comparison", "paired", "runs", *results.tables, *analyses, "link_lifetimes"]
+        known = [*_MEANS, "runs", *results.tables, *analyses, "link_lifetimes"]
         hint = suggestion(name, known) or f"; it has {', '.join(known)}"
         raise InputError(f"{results.folder}: has no {name} table{hint}")
+
+
+def _means(results: Results, name: str, as_text: bool) -> pd.DataFrame:
+    if name == "paired" and results.runs["protocol"].nunique() < 2:
+        raise InputError(f"{results.folder}: has one protocol, and paired differences need two")
+    numbers, text = _MEANS[name]
+    table = text(results) if as_text else numbers(results)
+    if name == "leaderboard" and table.empty:
+        raise InputError(f"{results.folder}: has no leaderboard, which needs traffic and two or more cases")
+    return table
+
+
+def _rows_of(results: Results, runs: list[int], means: pd.DataFrame) -> pd.DataFrame:
+    """The rows for the sweep points and protocols of some runs."""
+    keys = [key for key in (*results.swept, "protocol") if key in means]
+    own, chosen = (
+        pd.MultiIndex.from_frame(frame[keys].map(str)) for frame in (means, results.runs.loc[runs])
+    )
+    return means[own.isin(chosen)]
 
 
 def _readable(table: pd.DataFrame) -> pd.DataFrame:
@@ -74,7 +94,11 @@ def write_latex(results: Results, name: str, runs: list[int], path: Path) -> int
         if len(lines) + len(part) > _MOST_LATEX_ROWS:
             raise InputError(f"{name}: has over {_MOST_LATEX_ROWS:,} rows, too many to typeset; use --csv")
         lines += map(_latex_row, _readable(part).itertuples(index=False))
-    words = {"protocol", "baseline", *part.select_dtypes(exclude="number")} - {"n", *results.headline}
+    words = {"protocol", "baseline", *part.select_dtypes(exclude="number")} - {
+        "n",
+        *results.headline,
+        *RANKED_BY,
+    }
     sides = "".join("l" if column in words else "r" for column in part.columns)
     header = _latex_row(column if column == "n" else title_of(column) for column in part.columns)
     text = [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", header, r"\midrule", *lines, r"\bottomrule"]

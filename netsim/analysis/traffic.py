@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ..errors import InputError
 from ..results.results import Results
 from .batches import Runs, by_batch, of_runs
 
@@ -77,5 +78,7 @@ def overhead(results: Results, runs: Runs = None) -> pd.DataFrame:
 
 def beacon_delivery(results: Results, runs: Runs = None) -> pd.DataFrame:
     """For each run and distance from `from_m` to `to_m`: sender and receiver `pairs`, `heard` and `pdr`."""
+    if "beacons" not in results.tables:
+        raise InputError(f"{results.folder}: has no safety beacons; give the scenario a [beacons] table")
     table = by_batch(results, runs, lambda batch: results.read("beacons", batch))
     return table.assign(pdr=table["heard"] / table["pairs"])

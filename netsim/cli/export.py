@@ -1,6 +1,7 @@
 """`netsim export`."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -46,7 +47,7 @@ def export(
 
         frames = write_capture(results, runs[0], pcap)
         others = "; --protocol or --run chooses another" if len(runs) > 1 else ""
-        print(f"{pcap}: {frames:,} frames of {run_name(results, runs[0])}{others}")
+        print(f"{pcap}: {frames:,} frames of {run_name(results, runs[0])}{others}", file=sys.stderr)
     for path, write in (csv, write_csv), (latex, write_latex):
         if path:
-            print(f"{path}: {write(results, table, runs, path):,} rows of {table}")
+            print(f"{path}: {write(results, table, runs, path):,} rows of {table}", file=sys.stderr)

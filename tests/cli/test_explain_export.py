@@ -12,7 +12,7 @@ from netsim.cli import app
 
 def command(name, results, *words):
     arguments = [name, str(results.folder), *map(str, words)]
-    return CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
+    return CliRunner().invoke(app, arguments, catch_exceptions=False).output
 
 
 @pytest.mark.parametrize("trace", [True, False])
@@ -48,6 +48,7 @@ def test_a_story_has_each_hop_in_order_and_the_fate(town):
         ("export", "say what to write"),
         ("export --pcap out.pcap", "run with --trace"),
         ("export --csv out.csv --table packet", "did you mean packets"),
+        ("export --csv out.csv --table leaderboard", "two or more cases"),
         ("export --csv nowhere/out.csv", "cannot be written"),
         ("export --csv out --latex ./out", "a file of their own"),
         ("export --csv .", "cannot be written"),
@@ -95,6 +96,19 @@ def test_names_stay_text_in_tables(hostile, tmp_path, table):
     )
 
 
+@pytest.mark.parametrize("table", ["comparison", "leaderboard"])
+def test_a_chosen_run_leaves_the_means_of_its_point_and_protocol(hostile, tmp_path, table):
+    files = "--csv", tmp_path / "t.csv", "--latex", tmp_path / "t.tex"
+    assert "t.tex: 1 rows" in command("export", hostile, "--table", table, "--run", 0, *files)
+    delivery = pd.read_csv(tmp_path / "t.csv").query("metric == 'pdr'")
+    assert delivery[["protocol", "mean", "n"]].to_numpy().tolist() == [["direct", 1, 2]]
+
+
+def test_an_export_leaves_standard_output_free_for_a_pipe(town, tmp_path):
+    arguments = ["export", str(town().folder), "--csv", str(tmp_path / "t.csv")]
+    assert CliRunner().invoke(app, arguments, catch_exceptions=False).stdout == ""
+
+
 def test_names_cannot_command_the_terminal(hostile):
     text = command("explain", hostile, "--packet", 1)
     assert "<script> sent 100 bytes to =1+1" in text
@@ -106,6 +120,8 @@ def test_a_run_without_traffic_has_every_output(tmp_path):
     results = netsim.run(scenario, tmp_path, jobs=1, trace=True)
     assert "direct (1 seed) had no packets to deliver." in command("explain", results)
     assert ": 0 frames of run 0" in command("export", results, "--pcap", tmp_path / "empty.pcap")
+    with pytest.raises(InputError, match=r"give the scenario a \[beacons\] table"):
+        analysis.beacon_delivery(results)
     for table in "flows", "overhead", "routes", "drop_places", "reachability", "delay_distribution":
         command("export", results, "--table", table, "--csv", tmp_path / "table.csv", "--force")
         assert (tmp_path / "table.csv").read_text().startswith("run,protocol,seed,")
