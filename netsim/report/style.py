@@ -93,10 +93,22 @@ def paper_style() -> Iterator[None]:
 
 def save(figure: Figure, stem: Path) -> None:
     """Writes a PNG and a PDF. The PDF's text is outlines, so no publisher can find fault with its fonts."""
-    top = min((legend.get_window_extent().y0 for legend in figure.legends), default=figure.bbox.height)
-    # Laid out once. As the figure's own engine, this would run again for each file.
-    TightLayoutEngine(pad=0.5, h_pad=1.2, w_pad=1.2, rect=(0, 0, 1, top / figure.bbox.height)).execute(figure)
+    _lay_out(figure)
     figure.savefig(f"{stem}.png", pil_kwargs={"compress_level": 3})
     for text in figure.findobj(Text):
         text.set_path_effects([Normal()])
     figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
+
+
+def _lay_out(figure: Figure) -> None:
+    """Fits the panels under the legend. As the figure's own engine, this would run again for each file."""
+    top = min((legend.get_window_extent().y0 for legend in figure.legends), default=figure.bbox.height)
+    engine = TightLayoutEngine(pad=0.5, h_pad=1.2, w_pad=1.2, rect=(0, 0, 1, top / figure.bbox.height))
+    before = _ticks(figure)
+    engine.execute(figure)
+    if _ticks(figure) != before:  # A panel of another size may get other ticks, with wider labels.
+        engine.execute(figure)
+
+
+def _ticks(figure: Figure) -> list[list[float]]:
+    return [[*panel.get_xticks(), *panel.get_yticks()] for panel in figure.axes]
