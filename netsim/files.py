@@ -1,6 +1,7 @@
 """Opening users' files, so that every reader takes gzip and fails in the same words."""
 
 import gzip
+import hashlib
 import io
 import math
 import re
@@ -45,6 +46,11 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         raise InputError(f"{path}: this is not UTF-8 text; save it as UTF-8") from None
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def is_packed(path: Path) -> bool:

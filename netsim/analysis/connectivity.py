@@ -1,7 +1,8 @@
 """What the network allowed, from the connectivity graph of a run's world, which is built again for it."""
 
-import hashlib
 import json
+import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,28 +15,31 @@ from ..arrays import Floats
 from ..engine.settings import NetworkSettings
 from ..engine.survey import Survey
 from ..errors import InputError
+from ..files import read_once, sha256_of
 from ..results.results import Results
-from .batches import Runs, by_batch
+from .batches import Runs, by_batch, check_routing
+
+_sha256 = read_once(sha256_of)
 
 
 def _survey(results: Results, run: int) -> Survey:
-    settings = results.settings(run)
-    written = json.dumps(settings)
-    for name, sha256 in results.manifest["inputs"].items():
-        if json.dumps(name) in written and _sha256(Path(name)) != sha256:
-            raise InputError(f"{name}: is needed to rebuild the network, but has changed or gone")
+    check_routing(results)
+    table = results.settings(run)
+    written = json.dumps(table)
+    _check_unchanged(results, [name for name in results.manifest["inputs"] if json.dumps(name) in written])
     try:
-        return Survey(NetworkSettings.model_validate(settings), results.world(run)[1])
+        settings = NetworkSettings.model_validate(table)
     except ValidationError as error:
         problem = error.errors()[0]["msg"]
         raise InputError(f"{results.folder}: cannot rebuild the network of run {run}: {problem}") from None
+    _check_unchanged(results, map(os.path.normpath, settings.mobility.input_files()))
+    return Survey(settings, results.world(run)[1])
 
 
-def _sha256(path: Path) -> str | None:
-    if not path.is_file():
-        return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _check_unchanged(results: Results, names: Iterable[str]) -> None:
+    for name in names:
+        if not Path(name).is_file() or _sha256(Path(name)) != results.manifest["inputs"].get(name):
+            raise InputError(f"{name}: is needed to rebuild the network, but has changed or gone")
 
 
 def graph(results: Results, run: int, time_s: float) -> "nx.DiGraph[str]":

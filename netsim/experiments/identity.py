@@ -21,6 +21,7 @@ import cloudpickle
 from pydantic import BaseModel
 
 from ..errors import InputError
+from ..files import sha256_of
 from ..plugins import FILE_MODULE_PREFIX, local_sources
 
 _PACKAGE = __name__.partition(".")[0]
@@ -36,14 +37,9 @@ def absolute(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
 
 
-def _file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def _package_digest(folder: Path) -> str:
     paths = sorted(path for pattern in ("*.py", "*.safetensors") for path in folder.rglob(pattern))
-    return digest([(path.relative_to(folder).as_posix(), _file_digest(path)) for path in paths])
+    return digest([(path.relative_to(folder).as_posix(), sha256_of(path)) for path in paths])
 
 
 @cache
@@ -108,7 +104,7 @@ class Dependencies:
         if path not in self.files:
             self._stamps[path] = _stamp(path)
             try:
-                self.files[path] = _file_digest(path)
+                self.files[path] = sha256_of(path)
             except OSError as error:
                 raise InputError(f"{path}: {error.strerror}") from None
         return path.name, self.files[path]
@@ -132,7 +128,7 @@ class Dependencies:
             if not is_users(cls.__module__)
             else None
         )
-        return [self._code(cls, {}), [*map(_package_digest, folders)], single and _file_digest(Path(single))]
+        return [self._code(cls, {}), [*map(_package_digest, folders)], single and sha256_of(Path(single))]
 
     def _sources(self, module_name: str) -> list[Any]:
         """The files of a user's module and of its helpers. A script counts only by the code that is used."""

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from platformdirs import user_cache_path
 
 from ..errors import InputError
-from ..files import read_xml
+from ..files import read_xml, sha256_of
 from .samples import seconds
 
 _INPUT_OPTIONS = {
@@ -103,10 +103,8 @@ class Configuration:
             options["device.fcd.begin"] = str(max(begin_s, window_s[0] - _MARGIN_S))
             options["end"] = str(window_s[1] + _MARGIN_S)
         program = self._program()
-        digest = hashlib.sha256(repr((options, program.stat().st_size, program.stat().st_mtime)).encode())
-        for file in self.inputs:
-            with file.open("rb") as stream:
-                digest.update(hashlib.file_digest(stream, "sha256").digest())
+        causes = options, program.stat().st_size, program.stat().st_mtime, *map(sha256_of, self.inputs)
+        digest = hashlib.sha256(repr(causes).encode())
         trace = user_cache_path("netsim") / "sumo" / f"{digest.hexdigest()[:32]}.fcd.xml.gz"
         trace.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(trace.with_suffix(".lock")):

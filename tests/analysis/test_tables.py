@@ -154,3 +154,14 @@ def test_paired_intervals_are_those_of_a_paired_t_test(tmp_path):
 def test_what_needs_a_trace_says_so(town):
     with pytest.raises(InputError, match="run with --trace"):
         analysis.drop_places(town(trace=False))
+
+
+def test_the_graph_is_refused_once_a_file_that_the_trace_leads_to_has_changed(tmp_path):
+    (tmp_path / "a_mobility.tcl").write_text("$node_(0) set X_ 0\n$node_(0) set Y_ 0\n")
+    (tmp_path / "a_activity.tcl").write_text('$ns_ at 0 "$g(0) start"\n')
+    world = {"duration_s": 1, "protocols": ["direct"], "mobility": {"file": tmp_path / "a_mobility.tcl"}}
+    results = netsim.run(world, tmp_path / "out", jobs=1, report=False)
+    assert list(analysis.graph(results, 0, 0.2)) == ["0"]
+    (tmp_path / "a_activity.tcl").write_text('$ns_ at 0.5 "$g(0) start"\n')
+    with pytest.raises(InputError, match=r"a_activity\.tcl: is needed to rebuild the network"):
+        analysis.graph(results, 0, 0.2)

@@ -135,6 +135,8 @@ def test_a_spectrum_scenario_has_a_report_and_tables_but_no_packets(tmp_path):
     assert "2 rows" in command("export", results, "--csv", tmp_path / "means.csv")
     with pytest.raises(InputError, match="spectrum scenario"):
         command("explain", results)
+    with pytest.raises(InputError, match="spectrum scenario"):
+        analysis.graph(results, 0, 0)
 
 
 def test_a_protocol_is_chosen_in_any_letter_case(town):
