@@ -1,6 +1,7 @@
 """Observations for learned policies, the same in training and in use."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -47,15 +48,16 @@ def band_features(view: View) -> Floats32:
     rate. `side` runs across the bands, in opposite directions for two vehicles that send to each other.
     """
     band = np.arange(view.air.bands)
+    levels: Any = POWER_LEVELS[:3, None, None]  # All at once, as a call costs more than a few links do.
     clear, leads = view.clear_rate[:, None], view.leads[:, None]
-    needed, left = view.remaining[:, None] / clear, view.slots_left[:, None].clip(1, _TYPICAL_SLOTS)
-    load = needed / view.slots_left[:, None].clip(min=1)
-    rates = [view.rates(power, view.interference) / clear for power in POWER_LEVELS[:3]]
+    slots_left = np.maximum(view.slots_left[:, None], 1)
+    left, load = np.minimum(slots_left, _TYPICAL_SLOTS), view.remaining[:, None] / clear / slots_left
+    rates = view.rates(levels, view.interference) / clear
     columns = (
-        *(np.minimum(rate, 4) for rate in rates),
+        *np.minimum(rates, 4),
         np.minimum(view.rates(1, view.uplink_interference) / clear, 4),
         np.minimum(rates[0].max(axis=1, keepdims=True) - rates[0], 4),
-        *(np.sqrt(view.uplink_losses(power)) / 2 for power in POWER_LEVELS[:3]),
+        *np.sqrt(view.uplink_losses(levels)) / 2,
         np.log10(view.interference / view.uplink_interference) / 3,
         np.log10(view.uplink_interference) / 4,
         np.log10(view.mean_sinr + 1e-6) / 4,
@@ -66,7 +68,7 @@ def band_features(view: View) -> Floats32:
         leads,
         np.log(clear) / 2,
         np.minimum(load, 3),
-        np.log(load.clip(0.003, 30)) / 2,
+        np.log(np.minimum(np.maximum(load, 0.003), 30)) / 2,
         np.log1p(np.minimum(load * left, 1000)) / 3,
         left / _TYPICAL_SLOTS,
     )
