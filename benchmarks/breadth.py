@@ -1,6 +1,6 @@
-"""Times every routing protocol on every link, and every reader, on small and large fresh inputs.
+"""Times each routing protocol on each link, reader, environment and trainer, and the report, small and large.
 
-Usage: python benchmarks/breadth.py [protocols | readers]
+Usage: python benchmarks/breadth.py [protocols | readers | environments | training | report]...
 """
 
 import sys
@@ -13,12 +13,24 @@ import pandas as pd
 
 import netsim
 from netsim import plugins
+from netsim.scenario.documents import overridden, read_document, shipped
+from netsim.scenario.validation import validate
 
 LINKS = ("ideal", "80211p", "shannon")
 TOWNS = {50: 3, 200: 6}
 """Blocks of 250 m a side, by the number of vehicles."""
 READER_VEHICLES = (100, 1000)
 STEPS = 300
+SPECTRUM_LINKS = (4, 20)
+ENV_STEPS = 3000
+RECIPES = {
+    "marl": [
+        {"training": [{"scenario": "marvel", "set": {"traffic.packets": 64, "mobility.vehicles": vehicles}}]}
+        for vehicles in TOWNS
+    ],
+    "sac": [{"spectrum.links": links, "spectrum.bands": links, "variations": []} for links in SPECTRUM_LINKS],
+}
+"""Changes to a shipped recipe, for a small and a large world."""
 
 
 def cpu_s(action, *arguments):
@@ -27,15 +39,18 @@ def cpu_s(action, *arguments):
     return time.process_time() - start
 
 
-def simulate(name, link, vehicles, duration_s=20):
-    tables = {
+def town(link, vehicles, duration_s=20):
+    return {
         "duration_s": duration_s,
         "mobility": {"model": "manhattan", "vehicles": vehicles, "blocks": TOWNS[vehicles], "block_m": 250},
         "link": {"model": link},
         "traffic": {"flows": vehicles // 5},
     }
+
+
+def simulate(name, link, vehicles, duration_s=20):
     protocol = plugins.load_plugin(name, plugins.ROUTING, netsim.Protocol).cls
-    netsim.Simulation(netsim.NetworkSettings.model_validate(tables), protocol, seed=77).run()
+    netsim.Simulation(netsim.NetworkSettings(**town(link, vehicles, duration_s)), protocol, seed=77).run()
 
 
 def protocols():
@@ -90,6 +105,62 @@ def readers():
         print(f"| {name} |", " / ".join(cells), "|")
 
 
+def play(env, steps):
+    """Takes action 0 throughout, with a reset after each episode."""
+    is_over = True
+    for _ in range(steps):
+        if is_over:
+            env.reset()
+        if hasattr(env, "agents"):
+            env.step(dict.fromkeys([env.turn] if hasattr(env, "turn") else env.agents, 0))
+            is_over = not env.agents
+        else:
+            is_over = any(env.step(0)[2:4])
+
+
+def environments():
+    from netsim.envs.routing import PacketEnv, RoutingEnv
+    from netsim.envs.spectrum import SpectrumEnv, gym_env
+
+    towns, drops = [town("80211p", vehicles) for vehicles in TOWNS], [{"links": n} for n in SPECTRUM_LINKS]
+    print(f"CPU µs a step, with resets, at {list(TOWNS)} vehicles or {list(SPECTRUM_LINKS)} links")
+    for make, worlds in (PacketEnv, towns), (RoutingEnv, towns), (SpectrumEnv, drops), (gym_env, drops):
+        cells = []
+        for env in map(make, worlds):
+            env.reset(seed=77)
+            play(env, 100)
+            cells.append(f"{cpu_s(play, env, ENV_STEPS) / ENV_STEPS * 1e6:.0f}")
+        print(f"| {make.__name__} |", " / ".join(cells), "|", flush=True)
+
+
+def training():
+    import torch
+
+    torch.set_num_threads(1)
+    print("CPU seconds for a step of training, in a small and a large world")
+    for name, sizes in RECIPES.items():
+        cells = []
+        for changes in sizes:
+            document = overridden(read_document(name, shipped("recipes")), changes)
+            recipe = validate(plugins.installed(plugins.TRAINERS)[document.table["kind"]].load(), document)
+            trainer = recipe.trainer(np.random.default_rng(77), torch.device("cpu"))
+            cells.append(f"{np.median([cpu_s(trainer.step, 0.5) for _ in range(3)]):.2f}")
+        print(f"| {name} |", " / ".join(cells), "|", flush=True)
+
+
+def report():
+    from netsim.report.page import write_report
+
+    print("CPU seconds for the report")
+    for points, repeats in (1, 2), (10, 50):
+        study = town("ideal", 50, duration_s=2) | {"protocols": ["aodv", "gpsr"], "repeats": repeats}
+        study["sweep"] = {"link.range_m": range(200, 200 + 10 * points, 10)}
+        with tempfile.TemporaryDirectory() as folder:
+            results = netsim.run(study, folder, jobs=1, trace=True, report=False)
+            print(f"| {len(results.runs):,} traced runs | {cpu_s(write_report, results):.2f} |", flush=True)
+
+
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["protocols", "readers"]:
-        {"protocols": protocols, "readers": readers}[part]()
+    parts = {part.__name__: part for part in (protocols, readers, environments, training, report)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

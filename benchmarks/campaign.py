@@ -4,6 +4,7 @@ With --kills, it also kills a campaign at 20 random moments and compares what it
 """
 
 import argparse
+import os
 import random
 import subprocess
 import sys
@@ -34,6 +35,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--kills", action="store_true")
     arguments = parser.parse_args()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed netsim has its bytecode.
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "short.toml").write_text(SCENARIO)
