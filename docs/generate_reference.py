@@ -84,6 +84,8 @@ def _kind(annotation: Any, constraints: list[Any]) -> str:
         return " or ".join(
             dict.fromkeys(_kind(each, constraints) for each in arguments if each is not NoneType)
         )
+    if annotation is Any:
+        return ""
     if origin is Literal:
         return " or ".join(f"`{toml_text(each)}`" for each in arguments)
     if origin in (list, tuple):
