@@ -1,9 +1,11 @@
 """Has each kernel compiled once, while other processes wait for it, and tells the user why it takes time."""
 
+import gc
 import hashlib
 import multiprocessing
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,9 +15,10 @@ from filelock import FileLock
 from numba.core import event
 from numba.core.caching import UserProvidedCacheLocator
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.types.misc import unliteral
 from numba.extending import is_jitted
 from platformdirs import user_cache_path
+
+from .linking import Kernel
 
 
 @cache
@@ -32,6 +35,18 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         pass
 
 
+@contextmanager
+def _no_collections() -> Iterator[None]:
+    """The compiler makes millions of objects, and the garbage collector would search them over and over."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class _Folder(UserProvidedCacheLocator):  # type: ignore[misc]
     """A cache folder that does not depend on where netsim is installed."""
 
@@ -41,29 +56,32 @@ class _Folder(UserProvidedCacheLocator):  # type: ignore[misc]
 
 
 @cache
-def _digest(module_name: str) -> str:
+def digest(module_name: str) -> str:
     """A hash of a module, of the numbers that it imports, and of the modules whose kernels it imports."""
     names = vars(sys.modules[module_name])
     numbers = [(name, value) for name, value in names.items() if type(value) in (int, float)]
-    digest = hashlib.sha256(Path(names["__file__"]).read_bytes() + repr(numbers).encode())
+    hashed = hashlib.sha256(Path(names["__file__"]).read_bytes() + repr(numbers).encode())
     imported = {value.py_func.__module__ for value in names.values() if is_jitted(value)}
     for name in sorted(imported - {module_name}):
-        digest.update(_digest(name).encode())
-    return digest.hexdigest()[:16]
+        hashed.update(digest(name).encode())
+    return hashed.hexdigest()[:16]
 
 
 def cached_jit(function: Callable[..., Any], module_name: str) -> Any:
     """A Numba function that is cached under a module's digest, since Numba watches its own file only."""
     config = numba.config
+    if config.DISABLE_JIT:
+        return function
     usual = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
-    digests = map(_digest, dict.fromkeys([module_name, function.__module__]))
+    digests = map(digest, dict.fromkeys([module_name, function.__module__]))
     config.CACHE_DIR = str(Path(usual[0] or user_cache_path("netsim") / "kernels", *digests))
     config.CACHE_LOCATOR_CLASSES = f"{__name__}._Folder,InTreeCacheLocator"
     try:
-        dispatcher = numba.njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+        dispatcher = Kernel(function)
+        dispatcher.enable_caching()
     finally:
         config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = usual
-    return _compile_once(dispatcher) if is_jitted(dispatcher) else dispatcher
+    return _compile_once(dispatcher)
 
 
 def _compile_once(dispatcher: Any) -> Any:
@@ -74,13 +92,9 @@ def _compile_once(dispatcher: Any) -> Any:
     def compile_in_turn(signature: Any) -> Any:
         if signature in dispatcher.overloads:
             return load_or_compile(signature)
-        # Callers lock before their callees in every process, so no two wait for each other.
-        lock = FileLock(path, is_singleton=True)
-        with global_compiler_lock, lock, event.install_listener("numba:compile", _Announcer()):
+        announcing = event.install_listener("numba:compile", _Announcer())
+        with global_compiler_lock, FileLock(path), announcing, _no_collections():
             return load_or_compile(signature)
 
     dispatcher.compile = compile_in_turn
-    # Left alone, Numba compiles a kernel afresh for each constant that another kernel passes to it.
-    template_for = dispatcher.get_call_template
-    dispatcher.get_call_template = lambda args, named: template_for(tuple(map(unliteral, args)), named)
     return dispatcher

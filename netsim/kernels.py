@@ -6,13 +6,15 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.experimental import structref
-from numba.extending import intrinsic
 
 from .compiling import cached_jit
+from .sharing import Shared, SharedType, on_heap
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 State = TypeVar("State", bound=NamedTuple)
+
+_layouts: dict[tuple[Any, ...], tuple[SharedType, Callable[[Any], Any]]] = {}
+"""For each sort of state met so far: its type in kernels, and what copies it to the heap."""
 
 
 def kernel(function: Function) -> Function:
@@ -33,50 +35,27 @@ def records(count: int | tuple[int, ...], **fields: type) -> np.ndarray[Any, np.
     return np.zeros(count, np.dtype(list(fields.items()), align=True))
 
 
-@structref.register
-class _SharedType(numba.types.StructRef):  # type: ignore[misc]
-    pass
-
-
-class _Shared(structref.StructRefProxy):  # type: ignore[misc]
-    pass
-
-
-structref.define_boxing(_SharedType, _Shared)
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _fill(typing_context: Any, values: Any) -> Any:
-    """Types and builds a heap structure with the fields of a named tuple."""
-    shared_type = _SharedType(list(zip(values.fields, values.types, strict=True)))
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        shared = context.compile_internal(builder, lambda: structref.new(shared_type), shared_type(), [])
-        payload = structref._Utils(context, builder, shared_type).get_data_struct(shared)
-        context.nrt.incref(builder, values, arguments[0])
-        for index, name in enumerate(values.fields):
-            setattr(payload, name, builder.extract_value(arguments[0], index))
-        return shared
-
-    return shared_type(values), generate
-
-
-def _on_heap(values: Any) -> Any:
-    return _fill(values)
-
-
 @cache
 def _heap_kernel(state_module: str) -> Any:
     """Cached beside the kernels of the state's own module, as it depends on the classes there."""
-    return cached_jit(_on_heap, state_module)
+    return cached_jit(on_heap, state_module)
+
+
+def _sort_of(value: Any) -> Any:
+    """Differs wherever Numba's type does, and is far quicker to find for an array of records."""
+    return (
+        (value.dtype, value.ndim, value.flags.num) if isinstance(value, np.ndarray) else numba.typeof(value)
+    )
 
 
 def share(state: State) -> State:
     """Turns a named tuple into an object that costs one pointer to pass to a kernel.
 
     Python and kernels see the same arrays. A kernel may also assign to a field, to count or to grow
-    an array, but Python goes on seeing the first value of that field.
+    an array. Python then goes on seeing the field's first value, and no kernel may use the replaced array.
     """
-    shared = _heap_kernel(type(state).__module__)(state)
-    vars(shared).update(state._asdict())
-    return cast(State, shared)
+    sort = type(state), *map(_sort_of, state)
+    if sort not in _layouts:
+        _layouts[sort] = SharedType(numba.typeof(state)), direct(_heap_kernel(type(state).__module__), state)
+    shared_type, copy_to_heap = _layouts[sort]
+    return cast(State, Shared(state, shared_type, copy_to_heap(state)))

@@ -2,6 +2,13 @@ import os
 import subprocess
 import sys
 
+import cloudpickle
+import numba
+import pytest
+
+from netsim import kernel
+from netsim.radio.pathloss import log_distance_db
+
 CALLEE = "from netsim import kernel\n\n@kernel\ndef factor():\n    return {}\n"
 CALLER = (
     "from netsim import kernel\nfrom callee import factor\n\n@kernel\ndef twice():\n    return 2 * factor()\n"
@@ -24,3 +31,24 @@ def test_a_kernel_compiles_once_outside_its_package_and_again_when_a_callee_chan
 
     assert [run(3), run(3), run(4)] == [(6, True), (6, False), (8, True)]
     assert sorted(path.name for path in source.iterdir()) == ["callee.py", "caller.py"]
+
+
+@kernel
+def _factorial(number):
+    print("at", number)
+    return 1 if number < 2 else number * _factorial(number - 1)
+
+
+@kernel
+def _doubled_factorial(number):
+    return 2 * _factorial(number)
+
+
+def test_a_kernel_that_another_calls_may_recurse_and_print(capsys):
+    assert _doubled_factorial(3) == 12
+    assert capsys.readouterr().out == "at 3\nat 2\nat 1\n"
+
+
+def test_a_kernel_can_be_called_from_plain_numba_and_sent_to_a_worker():
+    assert numba.njit(lambda: log_distance_db(100.0, 40.0, 2.0))() == pytest.approx(80)
+    assert cloudpickle.loads(cloudpickle.dumps(log_distance_db))(10.0, 40.0, 2.0) == pytest.approx(60)
