@@ -14,7 +14,7 @@ from netsim.learning import LearnedAccess
 from netsim.protocols.access.random import Random
 from netsim.protocols.access.sac import Sac
 from netsim.protocols.access.sensing import Sensing
-from netsim.results.comparison import interval_text
+from netsim.results.comparison import interval_of, interval_text
 from netsim.scenario.documents import overridden, read_document, shipped
 from netsim.scenario.validation import validate
 from netsim.spectrum import Access, Episodes, SpectrumSettings
@@ -32,7 +32,7 @@ def measure(access: Access, world: SpectrumSettings) -> str:
             busy += (episodes.air.remaining_bits > 0).mean(axis=1)
             episodes.advance(access)
         for values in (*episodes.scores(), busy):
-            cells.append(interval_text(values.mean(), 1.96 * values.std(ddof=1) / np.sqrt(len(values))))
+            cells.append(interval_text(*interval_of(values)))
     return " | ".join(cells)
 
 

@@ -12,6 +12,7 @@ from netsim.protocols.access.random import Random
 from netsim.protocols.access.sac import Sac
 from netsim.protocols.access.search import Search
 from netsim.protocols.access.sensing import Sensing
+from netsim.results.comparison import interval_of
 from netsim.scenario.documents import read_document, shipped
 from netsim.spectrum import Access, SpectrumSettings, play
 
@@ -35,11 +36,10 @@ def compare(settings: SpectrumSettings, policies: dict[str, Access]) -> None:
     for name, access in policies.items():
         scores = np.array(play(settings, access, SEED))
         v2i, delivery = scores - baseline
-        half = 1.96 / np.sqrt(settings.drops)
         print(
             "  {:8} {:.2f} / {:.4f}".format(name, *scores.mean(axis=1)),
-            f"  over sensing {v2i.mean():+.2f} ± {half * v2i.std():.2f}",
-            f"/ {delivery.mean():+.4f} ± {half * delivery.std():.4f}",
+            "  over sensing {:+.2f} ± {:.2f}".format(*interval_of(v2i)),
+            "/ {:+.4f} ± {:.4f}".format(*interval_of(delivery)),
             flush=True,
         )
 

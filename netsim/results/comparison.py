@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 
 def intervals(frame: pd.DataFrame, by: Sequence[str], metrics: Sequence[str]) -> pd.DataFrame:
@@ -21,6 +22,12 @@ def intervals(frame: pd.DataFrame, by: Sequence[str], metrics: Sequence[str]) ->
 
         table["ci95"] *= stdtrit(np.maximum(table["n"] - 1, 1), 0.975)
     return table
+
+
+def interval_of(samples: ArrayLike) -> tuple[float, float]:
+    """The `mean` and `ci95` of one set of samples."""
+    row = intervals(pd.DataFrame({"all": 0, "value": samples}), ["all"], ["value"]).iloc[0]
+    return row["mean"], row["ci95"]
 
 
 def interval_text(mean: float, ci95: float) -> str:
