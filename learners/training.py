@@ -21,8 +21,9 @@ from netsim.learning import Curve, Policy
 
 from . import checkpoint
 from .checkpoint import Parts
-from .curves import write_curve
+from .curves import FIGURE, TABLE, write_curve
 
+_POLICY = "policy.safetensors"
 EVALUATION_SEED = 1_000_000
 """Evaluation during training counts its seeds up from here, clear of those that scenarios use."""
 
@@ -103,21 +104,25 @@ class Recipe(Settings):
         trainer = self.trainer(rng, torch.device(self.device))
         if saved.exists():
             checkpoint.restore(saved, trainer.parts())
-        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except (NotADirectoryError, FileExistsError, PermissionError) as error:
+            raise InputError(f"{folder}: cannot be the training's folder: {error.strerror}") from None
         try:
             self._spend_budget(trainer, standing, saved, report)
         finally:
             torch.set_flush_denormal(False)
         policy = replace(trainer.policy(), curve=standing.curve)
-        policy.save(folder / "policy.safetensors")
+        policy.save(folder / _POLICY)
         write_curve(standing.curve, folder)
         return policy
 
     def _standing(self, saved: Path) -> checkpoint.Standing:
         recipe = self.model_dump_json(exclude={"description", "device", "threads"})
         if not saved.exists():
-            if saved.with_name("policy.safetensors").exists():
-                raise InputError(f"{saved.parent}: already holds a policy; train into another folder")
+            for name in _POLICY, TABLE, FIGURE:
+                if saved.with_name(name).exists():
+                    raise InputError(f"{saved.parent}: already holds a {name}; train into another folder")
             return checkpoint.Standing(recipe=recipe)
         standing = checkpoint.read_standing(saved)
         if standing.recipe != recipe:

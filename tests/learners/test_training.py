@@ -59,7 +59,10 @@ def test_training_resumes_after_ctrl_c_as_if_it_had_not_stopped(tmp_path):
     assert curve["value"].tolist() == pytest.approx([row["value"] for row in whole.curve])
 
 
-def test_a_policy_is_never_overwritten(tmp_path):
-    (tmp_path / "policy.safetensors").touch()
-    with pytest.raises(InputError, match="already holds a policy"):
+@pytest.mark.parametrize("name", ["policy.safetensors", "curve.csv", "curve.png"])
+def test_a_users_file_is_never_overwritten(tmp_path, name):
+    (tmp_path / name).touch()
+    with pytest.raises(InputError, match=f"already holds a {name}"):
         BanditRecipe(steps=1).train(tmp_path)
+    with pytest.raises(InputError, match="cannot be the training's folder"):
+        BanditRecipe(steps=1).train(tmp_path / name)
