@@ -117,6 +117,10 @@ class _SpectrumTrainer(Trainer):
             outputs=bands + 1 if self._continuous else len(POWER_LEVELS) * (1 if by_band else bands),
         )
         self._agents = [self._new_agent(shape, device) for _ in range(1 if recipe.shared else links)]
+        # Compiles the kernels before the budget starts to count.
+        episodes = Episodes(recipe.spectrum, 1, np.random.default_rng(0))
+        self._observe(view := episodes.sense())
+        episodes.step(view, Choice(0), self._reward)
 
     def _new_agent(self, shape: NetworkShape, device: torch.device) -> Agent:
         recipe = self._recipe
