@@ -66,6 +66,8 @@ def _write(context: Any, builder: Any, signature: Any, arguments: Any, name: str
     (shared_type, given_type), (shared, given) = signature.args, arguments
     kind, field = shared_type.fields[name], _field(context, builder, shared_type, shared, name)
     value = context.cast(builder, given, given_type, kind)
+    # Without this mark, older versions of Numba take both counts for needless and remove them.
+    builder.module.add_named_metadata("numba_args_may_always_need_nrt", [builder.function])
     context.nrt.incref(builder, kind, value)
     context.nrt.decref(builder, kind, builder.load(field))
     builder.store(value, field)
