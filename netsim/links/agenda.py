@@ -1,4 +1,8 @@
-"""The link's own deadlines: for each node at most one of each kind, in a heap that can move them."""
+"""The link's own deadlines: for each node at most one of each kind, in heaps that can move them.
+
+Every node always has its next beacons planned. Those have a heap of their own, so that the other, which
+is used several times for each frame, stays small in a large network.
+"""
 
 from typing import NamedTuple
 
@@ -15,22 +19,28 @@ _KINDS = 8
 
 class Agenda(NamedTuple):
     nodes: int
-    heap: Records
-    """Entry 1 is the earliest. An entry's `deadline` is `kind * nodes + node`."""
+    heaps: Records
+    """A row's entry 1 is its earliest, or is due `NEVER`. A `deadline` is `kind * nodes + node`."""
+    sizes: Ints
     places: Ints
-    """Where each deadline is in the heap, or 0."""
-    size: int
+    """Where each deadline is in its heap, or 0."""
 
 
 def make_agenda(nodes: int) -> Agenda:
-    heap = records(_KINDS * nodes + 2, time_ns=int, deadline=int)
-    return share(Agenda(nodes, heap, np.zeros(_KINDS * nodes, np.int64), 0))
+    heaps = records((2, _KINDS * nodes + 2), time_ns=int, deadline=int)
+    heaps["time_ns"][:, 1] = NEVER
+    return share(Agenda(nodes, heaps, np.zeros(2, np.int64), np.zeros(_KINDS * nodes, np.int64)))
 
 
 @kernel
-def _settle(agenda: Agenda, place: int, time_ns: int, deadline: int) -> None:
+def _row_for(kind: int) -> int:
+    return int(SAFETY_DUE <= kind <= HELLO_DUE)
+
+
+@kernel
+def _settle(agenda: Agenda, row: int, place: int, time_ns: int, deadline: int) -> None:
     """Puts an entry into the hole at `place`, moving the hole up or down to where the entry belongs."""
-    heap, places, size = agenda.heap, agenda.places, agenda.size
+    heap, places, size = agenda.heaps[row], agenda.places, agenda.sizes[row]
     while True:
         other = place // 2
         if other == 0 or (heap[other].time_ns, heap[other].deadline) < (time_ns, deadline):
@@ -50,32 +60,36 @@ def _settle(agenda: Agenda, place: int, time_ns: int, deadline: int) -> None:
 @kernel
 def plan(agenda: Agenda, kind: int, node: int, time_ns: int) -> None:
     """Sets a node's deadline of this kind, in place of any that it had."""
-    deadline = kind * agenda.nodes + node
+    row, deadline = _row_for(kind), kind * agenda.nodes + node
     place = agenda.places[deadline]
     if place == 0:
-        agenda.size += 1  # type: ignore[misc]
-        place = agenda.size
-    _settle(agenda, place, time_ns, deadline)
+        agenda.sizes[row] += 1
+        place = agenda.sizes[row]
+    _settle(agenda, row, place, time_ns, deadline)
 
 
 @kernel
 def planned_ns(agenda: Agenda, kind: int, node: int) -> int:
     place = agenda.places[kind * agenda.nodes + node]
-    return int(agenda.heap[place].time_ns) if place else NEVER
+    return int(agenda.heaps[_row_for(kind), place].time_ns) if place else NEVER
 
 
 @kernel
 def next_ns(agenda: Agenda) -> int:
-    return int(agenda.heap[1].time_ns) if agenda.size else NEVER
+    return int(min(agenda.heaps[0, 1].time_ns, agenda.heaps[1, 1].time_ns))
 
 
 @kernel
 def take(agenda: Agenda) -> tuple[int, int, int]:
     """Removes the earliest deadline, and returns its kind, node and time."""
-    time_ns, deadline = agenda.heap[1].time_ns, agenda.heap[1].deadline
-    last = agenda.heap[agenda.size]
-    agenda.size -= 1  # type: ignore[misc]
-    if agenda.size:
-        _settle(agenda, 1, last.time_ns, last.deadline)
+    heaps = agenda.heaps
+    row = int((heaps[1, 1].time_ns, heaps[1, 1].deadline) < (heaps[0, 1].time_ns, heaps[0, 1].deadline))
+    first, last = heaps[row, 1], heaps[row, agenda.sizes[row]]
+    time_ns, deadline = first.time_ns, first.deadline
+    agenda.sizes[row] -= 1
+    if agenda.sizes[row]:
+        _settle(agenda, row, 1, last.time_ns, last.deadline)
+    else:
+        first.time_ns = NEVER
     agenda.places[deadline] = 0
     return deadline // agenda.nodes, deadline % agenda.nodes, time_ns

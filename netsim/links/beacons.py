@@ -8,7 +8,6 @@ import numpy as np
 from ..arrays import Bools, Ints, Records
 from ..kernels import kernel, records, share
 from ..mobility.grid import Grid, make_grid, nearby
-from ..mobility.motion import state_at
 from ..radio.channel import Channel
 from ..units import to_ns
 from .settings import BeaconSettings
@@ -83,13 +82,12 @@ def next_safety_ns(safety: Safety, node: int, is_first: bool, now_ns: int) -> in
 def tally(safety: Safety, sender: int, listeners: Ints, now_ns: int) -> tuple[int, int]:
     """Counts one safety message. Returns how many nodes were in range, and how many of those heard it."""
     grid, heard, bins = safety.grid, safety.heard, safety.bins
-    found, found_x, found_y = grid.found, grid.found_x, grid.found_y
+    found, found_m2 = grid.found, grid.found_m2
     for node in listeners:
         heard[node] = True
-    x, y, _, _ = state_at(grid.motion, sender, now_ns)
     pairs = pairs_heard = 0
     for index in range(nearby(grid, sender, len(bins) * BIN_M, now_ns)):
-        distance_m = math.sqrt((found_x[index] - x) ** 2 + (found_y[index] - y) ** 2)
+        distance_m = math.sqrt(found_m2[index])
         was_heard, in_range = heard[found[index]], distance_m <= safety.range_m
         counts = bins[min(int(distance_m / BIN_M), len(bins) - 1)]
         counts.pairs += 1

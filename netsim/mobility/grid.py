@@ -26,9 +26,8 @@ class Grid(NamedTuple):
     cell_starts: Ints
     cell_of: Ints
     found: Ints
-    """With `found_x` and `found_y`, the answer of the latest `nearby`."""
-    found_x: Floats
-    found_y: Floats
+    """With their squared distances in `found_m2`, the answer of the latest `nearby`."""
+    found_m2: Floats
 
 
 def make_grid(motion: Motion, usual_radius_m: float, up: Bools | None = None) -> Grid:
@@ -45,8 +44,7 @@ def make_grid(motion: Motion, usual_radius_m: float, up: Bools | None = None) ->
             cell_starts=np.zeros((_MOST_CELLS_A_SIDE + 1) ** 2 + 2, np.int64),
             cell_of=np.zeros(count, np.int64),
             found=np.zeros(count, np.int64),
-            found_x=np.zeros(count),
-            found_y=np.zeros(count),
+            found_m2=np.zeros(count),
         )
     )
 
@@ -101,8 +99,10 @@ def _rebuild(grid: Grid, now_ns: int) -> None:
 
 
 @kernel
-def _cells_between(low_m: float, high_m: float, cell_m: float, cells: int) -> tuple[int, int]:
-    return int(min(max(low_m / cell_m, 0.0), cells)), int(min(max(high_m / cell_m + 1, 0.0), cells))
+def _cells_around(middle_m: float, half_m: float, cell_m: float, cells: int) -> tuple[int, int]:
+    """Along one axis, the range of cells whose nodes may by now be within `half_m` of a place."""
+    low, high = (middle_m - half_m - _DRIFT_M) / cell_m, (middle_m + half_m + _DRIFT_M) / cell_m + 1
+    return int(min(max(low, 0.0), cells)), int(min(max(high, 0.0), cells))
 
 
 @kernel
@@ -111,23 +111,18 @@ def nearby(grid: Grid, node: int, radius_m: float, now_ns: int) -> int:
     layout = grid.layout[0]
     if not layout.built_ns <= now_ns < layout.expires_ns:
         _rebuild(grid, now_ns)
-    spots, starts, found, found_x, found_y = (
-        grid.spots,
-        grid.cell_starts,
-        grid.found,
-        grid.found_x,
-        grid.found_y,
-    )
+    spots, starts, found, found_m2 = grid.spots, grid.cell_starts, grid.found, grid.found_m2
     x, y, _, _ = state_at(grid.motion, node, now_ns)
-    elapsed_s, span_m = (now_ns - layout.built_ns) / NS_PER_S, radius_m + _DRIFT_M
-    left, right = _cells_between(x - layout.x - span_m, x - layout.x + span_m, layout.cell_m, layout.columns)
-    bottom, top = _cells_between(y - layout.y - span_m, y - layout.y + span_m, layout.cell_m, layout.rows)
-    count = 0
+    elapsed_s, cell_m, count = (now_ns - layout.built_ns) / NS_PER_S, layout.cell_m, 0
+    east_m, north_m = x - layout.x, y - layout.y
+    bottom, top = _cells_around(north_m, radius_m, cell_m, layout.rows)
     for row in range(bottom, top):
-        for index in range(starts[row * layout.columns + left], starts[row * layout.columns + right]):
-            spot = spots[index]
-            spot_x, spot_y = spot.x + spot.vx * elapsed_s, spot.y + spot.vy * elapsed_s
-            if (spot_x - x) ** 2 + (spot_y - y) ** 2 <= radius_m**2 and spot.node != node:
-                found[count], found_x[count], found_y[count] = spot.node, spot_x, spot_y
+        gap_m = max(abs((row + 0.5) * cell_m - north_m) - cell_m / 2 - _DRIFT_M, 0.0)
+        half_chord_m = math.sqrt(max(radius_m**2 - gap_m**2, 0.0))
+        left, right = _cells_around(east_m, half_chord_m, cell_m, layout.columns)
+        for spot in spots[starts[row * layout.columns + left] : starts[row * layout.columns + right]]:
+            square_m2 = (spot.x + spot.vx * elapsed_s - x) ** 2 + (spot.y + spot.vy * elapsed_s - y) ** 2
+            if square_m2 <= radius_m**2 and spot.node != node:
+                found[count], found_m2[count] = spot.node, square_m2
                 count += 1
     return count

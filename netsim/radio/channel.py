@@ -33,6 +33,8 @@ class Channel(NamedTuple):
     grid: Grid
     model: Records
     radios: Records
+    vehicles: int
+    """The nodes from this number up are RSUs."""
     coverage: Coverage
     buildings: Buildings
     cuts: Ints
@@ -81,6 +83,7 @@ def make_channel(
             grid=make_grid(motion, 4 * range_m),
             model=model,
             radios=_radios(settings, vehicles, len(motion.legs)),
+            vehicles=vehicles,
             # A whole number in place of a float would have every kernel compiled again.
             coverage=Coverage(float(range_m), float(rsu_range_m), float(floor_dbm), update_ns),
             buildings=share(buildings),

@@ -33,17 +33,21 @@ def v2i_db(distance_m: float) -> float:
 
 
 @kernel
+def breakpoint_m(carrier_ghz: float, height_m: float) -> float:
+    """Where WINNER+ B1 turns steeper. An antenna's effective height is 1 m less than its real one."""
+    return 4 * (height_m - 1) ** 2 * carrier_ghz * 1e9 / LIGHT_M_PER_S
+
+
+@kernel
 def winner_los_db(distance_m: float, carrier_ghz: float, height_m: float, benchmark: bool) -> float:
     """WINNER+ B1 with a line of sight, between antennas of one height.
 
     The `benchmark` variant is that of Liang, Ye and Li (2019). Beyond the breakpoint it takes the
     antenna's real height for its effective one, which makes the loss fall by 16.5 dB there.
     """
-    effective_height_m = height_m - 1
-    breakpoint_m = 4 * effective_height_m**2 * carrier_ghz * 1e9 / LIGHT_M_PER_S
-    if distance_m < breakpoint_m:
+    if distance_m < breakpoint_m(carrier_ghz, height_m):
         return 2.27 * to_db(max(distance_m, 3.0)) + 41 + 2 * to_db(carrier_ghz / 5)
-    height_gain_db = 3.46 * to_db(height_m if benchmark else effective_height_m)
+    height_gain_db = 3.46 * to_db(height_m if benchmark else height_m - 1)
     return 4 * to_db(distance_m) + 9.45 - height_gain_db + 0.27 * to_db(carrier_ghz / 5)
 
 

@@ -1,5 +1,7 @@
 """Airtime and bit errors at 6 Mbit/s in 10 MHz (QPSK, rate 1/2)."""
 
+import math
+
 import numpy as np
 
 from ...kernels import kernel
@@ -27,10 +29,10 @@ def airtime_ns(frame_bytes: int) -> int:
 
 
 @kernel
-def survival(sinr: float, stretch_ns: int) -> float:
-    """The chance that a stretch of payload at a constant SINR has no error."""
+def log_survival(sinr: float, stretch_ns: int) -> float:
+    """The logarithm of the chance that a stretch of payload at a constant SINR has no error."""
     if sinr >= CLEAN_SINR:
-        return 1.0
+        return 0.0
     size = max(int(stretch_ns * RATE_BPS / 8e9), 1)
     position = max(to_db(sinr) - _LOWEST_DB, 0.0) / _STEP_DB
     step = min(int(position), len(_LONG) - 2)
@@ -38,4 +40,4 @@ def survival(sinr: float, stretch_ns: int) -> float:
         below, above, table_bytes = _SHORT[step], _SHORT[step + 1], _SHORT_BYTES
     else:
         below, above, table_bytes = _LONG[step], _LONG[step + 1], _LONG_BYTES
-    return float((1 - below - (position - step) * (above - below)) ** (size / table_bytes))
+    return size / table_bytes * math.log(1 - below - (position - step) * (above - below))

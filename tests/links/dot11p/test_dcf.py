@@ -7,7 +7,7 @@ import pytest
 
 from netsim import NetworkSettings, Simulation
 from netsim.engine.tracer import Tracer
-from netsim.links.dot11p.coding import airtime_ns, survival
+from netsim.links.dot11p.coding import airtime_ns, log_survival
 from netsim.protocols.direct import Direct
 from netsim.testing import Bench
 
@@ -62,7 +62,7 @@ def test_airtimes_are_those_of_ns3():
     ],
 )
 def test_errors_follow_the_table_scaled_by_length(sinr_db, size, expected):
-    assert survival(10 ** (sinr_db / 10), size * 8000 // 6 + 1) == pytest.approx(expected)
+    assert np.exp(log_survival(10 ** (sinr_db / 10), size * 8000 // 6 + 1)) == pytest.approx(expected)
 
 
 def test_a_frame_on_an_idle_medium_waits_one_difs():
