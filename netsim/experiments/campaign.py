@@ -1,8 +1,7 @@
 """`netsim.run`: doing the runs that a result folder lacks."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +14,7 @@ from ..scenario.loading import Source
 from .jobs import Failure, Job
 from .kinds import load_scenario
 from .plan import Plan, Run
+from .reporter import reporter
 from .workers import Finished, run_here, run_in_processes
 
 if TYPE_CHECKING:
@@ -70,24 +70,29 @@ def run(
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs: should be at least 1, not {jobs}")
     changes = {**(overrides or {}), **({} if protocols is None else {"protocols": protocols})}
-    plan = Plan(load_scenario(scenario, changes), trace)
-    path = Path("results", plan.scenario.name) if out is None else Path(out).expanduser()
     console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False, soft_wrap=True)
-    missing = [run for run in plan.runs if not ResultFolder(path).saved(run.key)]
-    _check_inputs(plan, missing)
-    if missing and scheduler is None:
-        plan.scenario.kind.warm_up([run.trial for run in missing])
-    with claim(path, console.print) as folder:
-        start = partial(_start, plan, jobs, scheduler, console, report)
-        saved, failed = _do_missing(plan, folder, start, console)
-        results = _publish(plan.manifest(saved, failed, path), folder)
-        if report:
-            from ..report.page import write_report
-
-            write_report(results)
+    workers = jobs or _cores()
+    with reporter(ahead=report and workers > 1) as write_report:
+        plan = Plan(load_scenario(scenario, changes), trace)
+        path = Path("results", plan.scenario.name) if out is None else Path(out).expanduser()
+        missing = [run for run in plan.runs if not ResultFolder(path).saved(run.key)]
+        _check_inputs(plan, missing)
+        if missing and scheduler is None:
+            plan.scenario.kind.warm_up([run.trial for run in missing])
+        with claim(path, console.print) as folder:
+            saved, failed = _do_missing(plan, folder, workers, scheduler, console)
+            results = _publish(plan.manifest(saved, failed, path), folder)
+            if report:
+                write_report(folder.path)
     if failed:
         raise RunsFailed(results, all(failure.bad_input for failure in failed.values()))
     return results
+
+
+def _cores() -> int:
+    from loky import cpu_count
+
+    return int(cpu_count())
 
 
 def _check_inputs(plan: Plan, runs: list[Run]) -> None:
@@ -103,7 +108,7 @@ def _check_inputs(plan: Plan, runs: list[Run]) -> None:
 
 
 def _do_missing(
-    plan: Plan, folder: ResultFolder, start: Callable[[list[Job]], Finished], console: Console
+    plan: Plan, folder: ResultFolder, workers: int, scheduler: str | None, console: Console
 ) -> tuple[dict[str, Record], dict[str, Failure]]:
     trials = {run.key: run.trial for run in plan.runs}
     saved = {key: record for key in trials if (record := folder.saved(key))}
@@ -120,7 +125,7 @@ def _do_missing(
     bar = Progress(
         *columns, console=console, auto_refresh=False, transient=True, disable=not _is_live(console)
     )
-    with bar, closing(start(jobs)) as finished:
+    with bar, closing(_start(jobs, plan, workers, scheduler, console)) as finished:
         task = bar.add_task("Running", total=len(trials), completed=len(saved))
         shown_at = 0.0
         for job, failure in finished:
@@ -139,21 +144,14 @@ def _is_live(console: Console) -> bool:
     return console.is_terminal and not console.quiet
 
 
-def _start(
-    plan: Plan, workers: int | None, scheduler: str | None, console: Console, report: bool, jobs: list[Job]
-) -> Finished:
+def _start(jobs: list[Job], plan: Plan, workers: int, scheduler: str | None, console: Console) -> Finished:
     if scheduler is not None and jobs:
         from .cluster import run_on_cluster
 
         return run_on_cluster(jobs, plan.dependencies, scheduler, console.print)
-    if workers is None and len(jobs) > 1:
-        from loky import cpu_count
-
-        workers = cpu_count()
-    workers = min(workers or 1, len(jobs))
-    if workers <= 1:
+    if min(workers, len(jobs)) <= 1:
         return run_here(jobs)
-    return run_in_processes(jobs, plan.dependencies, workers, ["netsim.report.page"] if report else [])
+    return run_in_processes(jobs, plan.dependencies, min(workers, len(jobs)))
 
 
 def _publish(manifest: dict[str, Any], folder: ResultFolder) -> "Results":

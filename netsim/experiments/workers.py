@@ -1,5 +1,6 @@
 """Spreading jobs over workers, and the workers of this machine."""
 
+import gc
 import itertools
 import multiprocessing
 import os
@@ -7,7 +8,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager
 from importlib import import_module
@@ -24,20 +25,15 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 
 
 def completed(
-    jobs: Iterable[Job], submit: Callable[[Job], Future[Any]], window: int, preload: Sequence[str] = ()
+    jobs: Iterable[Job], submit: Callable[[Job], Future[Any]], window: int
 ) -> Iterator[tuple[Job, Future[Any]]]:
-    """Keeps up to `window` jobs submitted, and yields each as it ends.
-
-    The modules named in `preload` are imported while the first jobs run.
-    """
+    """Keeps up to `window` jobs submitted, and yields each as it ends."""
     waiting = iter(jobs)
     running: dict[Future[Any], Job] = {}
     while True:
         running |= {submit(job): job for job in itertools.islice(waiting, window - len(running))}
         if not running:
             return
-        for module in preload:
-            import_module(module)
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             yield running.pop(future), future
 
@@ -48,17 +44,15 @@ def run_here(jobs: list[Job]) -> Finished:
         yield job, execute(job, job.draft)
 
 
-def run_in_processes(
-    jobs: list[Job], dependencies: Dependencies, workers: int, preload: Sequence[str]
-) -> Finished:
-    """Runs the jobs in worker processes, while this one imports the modules named in `preload`.
+def run_in_processes(jobs: list[Job], dependencies: Dependencies, workers: int) -> Finished:
+    """Runs the jobs in worker processes.
 
     A worker that dies takes the pool with it, so the jobs then under way are each tried again alone.
     """
     waiting = iter(jobs)
     while True:
         suspects: list[Job] = []
-        yield from _until_broken(waiting, suspects, dependencies, workers, preload)
+        yield from _until_broken(waiting, suspects, dependencies, workers)
         if not suspects:
             return
         for job in suspects:
@@ -69,11 +63,7 @@ def run_in_processes(
 
 
 def _until_broken(
-    waiting: Iterator[Job],
-    lost: list[Job],
-    dependencies: Dependencies,
-    workers: int,
-    preload: Sequence[str] = (),
+    waiting: Iterator[Job], lost: list[Job], dependencies: Dependencies, workers: int
 ) -> Finished:
     """Takes jobs from `waiting` until it is empty or a worker dies, and adds those cut short to `lost`."""
     with _pool(workers) as pool:
@@ -87,7 +77,7 @@ def _until_broken(
             return future
 
         while_whole = iter(lambda: None if lost else next(waiting, None), None)
-        for job, future in completed(while_whole, submit, 2 * workers, preload):
+        for job, future in completed(while_whole, submit, 2 * workers):
             if isinstance(future.exception(), BrokenExecutor):
                 lost.append(job)
             else:
@@ -102,10 +92,9 @@ def _pool(workers: int) -> Iterator[Any]:
     for library in "pandas", "pyarrow.parquet":  # Once here, rather than in each forked worker.
         import_module(library)
 
-    can_fork = sys.platform == "linux" and threading.active_count() == 1 and "torch" not in sys.modules
-    context = multiprocessing.get_context("fork") if can_fork else None
+    context = multiprocessing.get_context("fork") if can_fork() else None
     pool = ProcessPoolExecutor(
-        workers, context=context, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD
+        workers, context=context, initializer=serve, initargs=(os.getpid(),), env=_ONE_THREAD
     )
     try:
         yield pool
@@ -113,7 +102,11 @@ def _pool(workers: int) -> Iterator[Any]:
         pool.shutdown(kill_workers=True)
 
 
-def _serve(parent: int) -> None:
+def can_fork() -> bool:
+    return sys.platform == "linux" and threading.active_count() == 1 and "torch" not in sys.modules
+
+
+def serve(parent: int) -> None:
     """Leaves Ctrl-C to the parent, and ends this worker when the parent is killed."""
 
     def watch() -> None:
@@ -129,4 +122,5 @@ def _work(packed: bytes) -> Failure | None:
     job = unpack(packed)
     failure = execute(job, job.draft)
     sys.stdout.flush()  # Workers are killed at the end, with whatever a protocol printed.
+    gc.freeze()  # The pool collects garbage between jobs, and would search and so copy all that was forked.
     return failure

@@ -5,9 +5,11 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+import pytest
 from pandas.testing import assert_frame_equal
 
 import netsim
+from netsim.report.page import write_report
 
 NOTEBOOK = """
 import threading
@@ -101,6 +103,26 @@ except netsim.RunsFailed as error:
     print(error)
 """
 
+REPORTED = """
+import multiprocessing, shutil, sys
+from pathlib import Path
+import netsim
+
+def run(**changes):
+    try:
+        netsim.run("study/study.toml", "out", overrides=changes, jobs=2)
+    except (netsim.InputError, OSError) as error:
+        print(type(error).__name__)
+    print("matplotlib" in sys.modules, multiprocessing.active_children())
+
+run(repeats=0)
+run()
+shutil.copy("out/report.html", "ahead.html")
+shutil.rmtree("out/figures")
+Path("out/figures").touch()
+run()
+"""
+
 
 def python(script):
     Path("script.py").write_text(script)
@@ -134,3 +156,16 @@ def test_a_run_that_raises_or_kills_its_worker_fails_alone(study, hook):
     assert "Lossy, seed 1, protocol.Lossy.scale = 2: the worker process died" in message
     assert "script.py, line 6, in start\n    self.no_such_method()" in message
     assert pd.read_csv("out/runs.csv")["protocol.Lossy.scale"].tolist() == [1, 0]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there is a process forked")
+def test_another_process_writes_the_same_report_and_its_errors_are_raised_here(study):
+    assert python(REPORTED).splitlines() == [
+        "InputError",
+        "False []",
+        "False []",
+        "FileExistsError",
+        "True []",
+    ]
+    Path("out/figures").unlink()
+    assert write_report(netsim.load("out")).read_bytes() == Path("ahead.html").read_bytes()
