@@ -44,6 +44,8 @@ def build_stage(settings: NetworkSettings, seed: int) -> Stage:
     tracks = vehicles.with_fixed(rsus, sites)
     wires = Wires(settings.rsus, rsus, len(vehicles), settings.link.queue_frames)
     offered = settings.traffic.build(tracks, len(vehicles), duration_s, stream(seed, Stream.TRAFFIC))
+    if late_s := [outage.down_s for outage in settings.outages if outage.down_s >= duration_s]:
+        raise InputError(f"outages.down_s: {late_s[0]:g} s is not before the run's end at {duration_s:g} s")
     outages = [
         Outage(_ends(outage, tracks, wires), outage.down_s, outage.up_s) for outage in settings.outages
     ]

@@ -69,13 +69,14 @@ def test_a_wire_has_a_rate_a_latency_a_queue_and_outages(flows):
     ("tables", "message"),
     [
         ({"outages": [{"node": "7", "down_s": 1}]}, "outages.node: there is no node '7'"),
+        ({"outages": [{"node": "0", "down_s": 99}]}, "outages.down_s: 99 s is not before the run's end"),
         (
             {"rsus": {"positions": [[0, 0]], "wires": [["rsu0", "rsu1"]]}},
             "rsus.wires: there is no RSU 'rsu1'",
         ),
     ],
 )
-def test_unknown_names_are_refused(tables, message):
+def test_unknown_names_and_late_outages_are_refused(tables, message):
     with pytest.raises(InputError, match=message):
         simulate(mobility=pair(1), **tables)
 
