@@ -173,11 +173,14 @@ class Network:
                 sent = self.wires.send(self.clock, node, peer, size, partial(self._cross_wire, frame, peer))
                 if sent and kind == DATA:
                     self.ledger.extra_copies[item] += 1
-        if (link.queue_lengths if kind == DATA else link.control_lengths)[node] >= link.queue_frames:
+        queued = (link.queue_lengths if kind == DATA else link.control_lengths)[node]
+        if queued >= link.queue_frames:
             return False
         self._serial += 1
         self._frames[self._serial] = frame
-        link.next_ns = now_ns = frame[5]
+        now_ns = frame[5]
+        if not queued:  # Only a frame at the head of its queue gives the link a new deadline.
+            link.next_ns = now_ns
         link.enqueue(
             link.core if kind == DATA else link.control, node, to, kind, size, self._serial, item, now_ns
         )
@@ -212,9 +215,9 @@ class Network:
 
     def take_reports(self, count: int) -> None:
         """Acts on what the link has just reported."""
-        for what, serial, listeners, attempts, first_ns, sent_ns, sinr, received in self._core.reports[
-            :count
-        ].tolist():
+        reports = self._core.reports
+        for row in range(count):
+            what, serial, listeners, attempts, first_ns, sent_ns, sinr, received = reports.item(row)
             frame = self._frames[serial] if what == RECEIVED else self._frames.pop(serial)
             sender, to, packet, content, _, queued_ns = frame
             if what == RECEIVED:

@@ -132,25 +132,20 @@ class Simulation:
         self._unsent = iter(())
 
     def _step_until(self, end_ns: int) -> bool:
-        """Lets the link work up to the clock's next event. What the link reports becomes an event too."""
-        clock, link, undecided, take_reports = (
-            self.clock,
-            self.link,
-            self.network.undecided,
-            self.network.take_reports,
-        )
-        peek, step = clock.peek, clock.step
+        """Lets the link work up to the clock's next event, and acts at once on what it reports."""
+        clock, link, network = self.clock, self.link, self.network
+        peek, step, undecided = clock.peek, clock.step, network.undecided
         patience = _MOST_EVENTS_AT_ONCE + 20 * len(self._absences)
         events_at_once, crowded_ns, self._paused = 0, -1, False
         while not self._paused:
             next_ns: int = peek()  # type: ignore[assignment]
             if next_ns > end_ns:
                 next_ns = end_ns
+            reports = 0
             if link.next_ns < next_ns:
                 reports, report_ns, link.next_ns = link.advance(next_ns)
                 if reports:
                     next_ns = report_ns
-                    Timer(clock, report_ns - clock._now, clock, take_reports, (reports,))
                 elif link.next_ns < next_ns:
                     self._flush_log()
                     continue
@@ -158,7 +153,11 @@ class Simulation:
                 clock.skip_to(end_ns)
                 return True
             events_at_once = events_at_once + 1 if next_ns == clock._now else 0
-            step()
+            if reports:
+                clock._now = next_ns
+                network.take_reports(reports)
+            else:
+                step()
             if undecided or events_at_once > patience:
                 if undecided or crowded_ns == next_ns:
                     raise self._broken_contract()
