@@ -13,11 +13,13 @@ from typing import Any
 import numba
 from filelock import FileLock
 from numba.core import event
-from numba.core.caching import UserProvidedCacheLocator
+from numba.core.caching import FunctionCache, UserProvidedCacheLocator
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 from platformdirs import user_cache_path
 
+from .errors import InputError
 from .linking import Kernel
 
 
@@ -55,15 +57,29 @@ class _Folder(UserProvidedCacheLocator):  # type: ignore[misc]
         return ""
 
 
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Starts Numba's runtime alone. Its compiler is slow to load, and cached code does not need it."""
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
+
+
 @cache
-def digest(module_name: str) -> str:
+def _machinery() -> str:
+    """A hash of the modules that shape every kernel's machine code and cache entry."""
+    sources = (Path(__file__).with_stem(name) for name in ("compiling", "kernels", "linking", "sharing"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:16]
+
+
+@cache
+def _digest(module_name: str) -> str:
     """A hash of a module, of the numbers that it imports, and of the modules whose kernels it imports."""
     names = vars(sys.modules[module_name])
     numbers = [(name, value) for name, value in names.items() if type(value) in (int, float)]
     hashed = hashlib.sha256(Path(names["__file__"]).read_bytes() + repr(numbers).encode())
     imported = {value.py_func.__module__ for value in names.values() if is_jitted(value)}
     for name in sorted(imported - {module_name}):
-        hashed.update(digest(name).encode())
+        hashed.update(_digest(name).encode())
     return hashed.hexdigest()[:16]
 
 
@@ -73,12 +89,16 @@ def cached_jit(function: Callable[..., Any], module_name: str) -> Any:
     if config.DISABLE_JIT:
         return function
     usual = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
-    digests = map(digest, dict.fromkeys([module_name, function.__module__]))
-    config.CACHE_DIR = str(Path(usual[0] or user_cache_path("netsim") / "kernels", *digests))
-    config.CACHE_LOCATOR_CLASSES = f"{__name__}._Folder,InTreeCacheLocator"
+    digests = map(_digest, dict.fromkeys([module_name, function.__module__]))
+    root, dispatcher = usual[0] or user_cache_path("netsim") / "kernels", Kernel(function)
+    config.CACHE_DIR = str(Path(root, _machinery(), *digests))
+    config.CACHE_LOCATOR_CLASSES = f"{__name__}._Folder"
     try:
-        dispatcher = Kernel(function)
-        dispatcher.enable_caching()
+        dispatcher._cache = _Cache(function)
+    except RuntimeError:
+        raise InputError(
+            f"{root}: cannot write kernels here. Set NUMBA_CACHE_DIR to another folder"
+        ) from None
     finally:
         config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = usual
     return _compile_once(dispatcher)

@@ -11,15 +11,13 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
 
-from .compiling import digest
-
 
 class SharedType(types.Type):  # type: ignore[misc]
     def __init__(self, values: Any) -> None:
         """The structure with the fields of a named tuple's type."""
         self.fields = dict(zip(values.fields, values.types, strict=True))
         # The name goes into every symbol, so it is kept short.
-        layout = hashlib.sha256(f"{self.fields}{digest(__name__)}".encode()).hexdigest()
+        layout = hashlib.sha256(str(self.fields).encode()).hexdigest()
         super().__init__(f"{values.instance_class.__name__}_{layout[:16]}")
 
 

@@ -1,11 +1,14 @@
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import cloudpickle
 import numba
 import pytest
 
+import netsim
 from netsim import kernel
 from netsim.radio.pathloss import log_distance_db
 
@@ -15,9 +18,9 @@ CALLER = (
 )
 
 
-def test_a_kernel_compiles_once_outside_its_package_and_again_when_a_callee_changes(tmp_path):
+def test_a_kernel_compiles_once_outside_its_package_and_again_when_a_callee_or_the_linker_changes(tmp_path):
     source = tmp_path / "source"
-    source.mkdir()
+    shutil.copytree(Path(netsim.__file__).parent, source / "netsim", ignore=lambda *_: ["__pycache__"])
     (source / "caller.py").write_text(CALLER)
 
     def run(factor):
@@ -30,7 +33,20 @@ def test_a_kernel_compiles_once_outside_its_package_and_again_when_a_callee_chan
         return int(done.stdout), "Compiling" in done.stderr
 
     assert [run(3), run(3), run(4)] == [(6, True), (6, False), (8, True)]
-    assert sorted(path.name for path in source.iterdir()) == ["callee.py", "caller.py"]
+    assert sorted(path.name for path in source.iterdir()) == ["callee.py", "caller.py", "netsim"]
+    with (source / "netsim/linking.py").open("a") as linker:
+        linker.write("# An upgrade.\n")
+    assert run(4) == (8, True)
+
+
+def test_a_cache_folder_that_cannot_be_made_is_named_in_one_line(tmp_path):
+    (tmp_path / "file").touch()
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "file/cache")}
+    command = [sys.executable, "-m", "netsim", "run", "city"]
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert done.stderr.count("\n") == 1
+    assert "file/cache: cannot write kernels here. Set NUMBA_CACHE_DIR" in done.stderr
 
 
 @kernel
