@@ -6,7 +6,6 @@ Patterns such as 'city*' pick cases. The default is city100 and beacon400 (three
 case that takes ns-3 over half a second (25 minutes). It needs Debian 12, for ns-3.37.
 """
 
-import json
 import os
 import resource
 import statistics
@@ -17,6 +16,8 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 import ns3
+
+from netsim.scenario.documents import toml_text
 
 TARGETS = {"city100": 20, "beacon400": 100}
 OTHER_TARGET = 5
@@ -39,12 +40,6 @@ def run_alone(case):
     return float(start_s), float(run_s)
 
 
-def toml(value):
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key} = {toml(inner)}" for key, inner in value.items()) + "}"
-    return json.dumps(value)
-
-
 def whole_command(case):
     """The CPU seconds of `netsim run`, with its start-up, result folder and report."""
     tables = case.settings().model_dump(mode="json", exclude_unset=True)
@@ -52,7 +47,7 @@ def whole_command(case):
     tables |= {"protocols": [case.protocol], "protocol": {case.protocol: options}}
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "case.toml").write_text(
-            "".join(f"{key} = {toml(value)}\n" for key, value in tables.items())
+            "".join(f"{key} = {toml_text(value)}\n" for key, value in tables.items())
         )
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         command = [sys.executable, "-m", "netsim", "run", "case.toml", "--jobs", "1"]
