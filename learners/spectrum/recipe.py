@@ -12,7 +12,6 @@ from pydantic import Field, PositiveFloat, PositiveInt, ValidationInfo, field_va
 from netsim.learning import LearnedAccess, NetworkShape, Policy
 from netsim.spectrum import (
     BAND_FEATURES,
-    POWER_LEVELS,
     Choice,
     Episodes,
     LinkReward,
@@ -114,7 +113,7 @@ class _SpectrumTrainer(Trainer):
             layout="set" if by_band else "mlp",
             inputs=len(self._features),
             hidden=recipe.hidden,
-            outputs=bands + 1 if self._continuous else len(POWER_LEVELS) * (1 if by_band else bands),
+            outputs=Choice.outputs(1 if by_band else bands, self._continuous),
         )
         self._agents = [self._new_agent(shape, device) for _ in range(1 if recipe.shared else links)]
         # Compiles the kernels before the budget starts to count.

@@ -8,7 +8,6 @@ from ..arrays import Floats32
 from ..errors import InputError
 from ..spectrum import (
     BAND_FEATURES,
-    POWER_LEVELS,
     Access,
     Choice,
     View,
@@ -32,7 +31,7 @@ class LearnedAccess(Access):
 
     def require_fit(self, links: int, bands: int) -> None:
         networks = self._policy.networks
-        outputs = bands + 1 if self._continuous else len(POWER_LEVELS) * (1 if self._by_band else bands)
+        outputs = Choice.outputs(1 if self._by_band else bands, self._continuous)
         features = BAND_FEATURES if self._by_band else flat_feature_names(links, bands)
         sizes = {(network.shape.inputs, network.shape.outputs) for network in networks}
         if self._by_band:

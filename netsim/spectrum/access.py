@@ -29,6 +29,11 @@ class Choice(NamedTuple):
         band = action // len(POWER_LEVELS)
         return cls(band, POWER_LEVELS[action - band * len(POWER_LEVELS)])
 
+    @staticmethod
+    def outputs(bands: int, continuous: bool) -> int:
+        """How many numbers a network gives for `continuous`, or how many actions `numbered` has."""
+        return bands + 1 if continuous else len(POWER_LEVELS) * bands
+
     @classmethod
     def continuous(cls, action: Floats) -> "Choice":
         """From rows of a score for each band and then a power, where 1 is full and -1 is 40 dB less."""
