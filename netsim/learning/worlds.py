@@ -2,10 +2,11 @@
 
 from typing import Any, Self
 
-from pydantic import PositiveFloat, PrivateAttr, ValidationInfo, model_validator
+from pydantic import PositiveFloat, PrivateAttr, ValidationInfo, computed_field, model_validator
 
 from ..engine.protocol import Protocol
 from ..engine.settings import NetworkSettings
+from ..experiments.identity import Dependencies, digest
 from ..experiments.kinds import load_scenario
 from ..plugins import ROUTING, load_plugin
 from ..settings import Settings, scenario_folder
@@ -38,6 +39,12 @@ class Worlds(Settings):
     @property
     def points(self) -> list[NetworkSettings]:
         return self._points
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def content(self) -> str:
+        """A hash of the worlds and their input files, so that training does not resume after an edit."""
+        return digest(Dependencies().describe(self._points))
 
 
 def routing_protocol(name: str) -> type[Protocol]:

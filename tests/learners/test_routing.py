@@ -63,3 +63,18 @@ def test_the_papers_recipes_give_policies_for_one_number_of_nodes(tmp_path, reci
 def test_a_bad_recipe_is_refused_by_its_key(tmp_path, change, cause):
     with pytest.raises(InputError, match=cause):
         train("marl", tmp_path, change)
+
+
+def test_training_does_not_resume_once_its_scenario_has_been_edited(tmp_path):
+    scenario, recipe = tmp_path / "street.toml", tmp_path / "recipe.toml"
+    street = (
+        "duration_s = 2\nlink.model = 'shannon'\ntraffic.flows = 1\nmobility.positions = [[0, 0], [{}, 0]]"
+    )
+    worlds = "{scenario = 'street.toml'}"
+    recipe.write_text(f"kind = 'routing'\nsteps = 1\ntraining = [{worlds}]\nevaluation = {worlds}")
+    for _ in range(2):
+        scenario.write_text(street.format(50))
+        assert train(str(recipe), tmp_path / "out").exists()
+    scenario.write_text(street.format(60))
+    with pytest.raises(InputError, match="a different recipe"):
+        train(str(recipe), tmp_path / "out")
