@@ -1,7 +1,7 @@
-"""Gradient steps with soft target updates, as the actor-critic methods take them."""
+"""Gradient steps, and the soft target updates that the actor-critic methods add to them."""
 
 from copy import deepcopy
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 import torch
 from pydantic import Field, PositiveFloat, PositiveInt
@@ -12,6 +12,24 @@ from netsim import Settings
 from .checkpoint import Parts
 
 Module = TypeVar("Module", bound=nn.Module)
+
+
+class Stepper:
+    """Moves a module's weights down the gradient of a loss, and no other weights that the loss depends on."""
+
+    def __init__(self, module: nn.Module, method: Literal["adam", "rmsprop"], **rmsprop: Any) -> None:
+        self.weights: list[Tensor] = list(module.parameters())
+        self.optimiser = (
+            torch.optim.Adam(self.weights, fused=True)
+            if method == "adam"
+            else torch.optim.RMSprop(self.weights, foreach=True, **rmsprop)
+        )
+
+    def step(self, loss: Tensor, learning_rate: float) -> None:
+        self.optimiser.param_groups[0]["lr"] = learning_rate
+        self.optimiser.zero_grad()
+        torch.autograd.backward(loss, inputs=self.weights)
+        self.optimiser.step()
 
 
 class ActorCriticSettings(Settings):
@@ -38,22 +56,14 @@ class Descent(Generic[Module]):
         self._settings = settings
         self.online = online
         self.target = deepcopy(online).requires_grad_(False)
-        self._weights: list[Tensor] = list(online.parameters())
         self._followers: list[Tensor] = list(self.target.parameters())
-        self._optimiser = (
-            torch.optim.Adam(self._weights, fused=True)
-            if settings.optimiser == "adam"
-            else torch.optim.RMSprop(self._weights, foreach=True)
-        )
+        self._stepper = Stepper(online, settings.optimiser)
 
     def step(self, loss: Tensor, progress: float) -> None:
         settings = self._settings
-        self._optimiser.param_groups[0]["lr"] = settings.learning_rate * (1 - progress * settings.decay)
-        self._optimiser.zero_grad()
-        torch.autograd.backward(loss, inputs=self._weights)
-        self._optimiser.step()
+        self._stepper.step(loss, settings.learning_rate * (1 - progress * settings.decay))
         with torch.no_grad():
-            torch._foreach_lerp_(self._followers, self._weights, settings.target_rate)
+            torch._foreach_lerp_(self._followers, self._stepper.weights, settings.target_rate)
 
     def parts(self) -> Parts:
-        return [self.online, self.target, self._optimiser]
+        return [self.online, self.target, self._stepper.optimiser]

@@ -12,6 +12,7 @@ from netsim import Settings
 from netsim.learning import NetworkShape
 
 from .checkpoint import Parts
+from .descent import Stepper
 from .networks import TorchNetwork
 from .replay import Experience, as_tensors
 
@@ -23,6 +24,9 @@ class QSettings(Settings):
     """The online network picks the next action and the target network values it."""
     dueling: bool = True
     """The network has a state value and advantages in place of plain action values."""
+    gap: float = Field(0, ge=0, lt=1)
+    """Advantage learning (Bellemare et al., 2016): an action's target loses this share of its gap to the
+    best action. That widens the gaps, so that errors in the values change fewer choices."""
     loss: Literal["huber", "squared"] = "huber"
     """The penalty on the temporal-difference error."""
     optimiser: Literal["adam", "rmsprop"] = "adam"
@@ -63,11 +67,7 @@ class QLearner:
         self.online = TorchNetwork(shape.model_copy(update={"dueling": settings.dueling})).to(device)
         self._target = deepcopy(self.online).requires_grad_(False)
         self._loss = functional.huber_loss if settings.loss == "huber" else functional.mse_loss
-        self._optimiser = (
-            torch.optim.Adam(self.online.parameters(), fused=True)
-            if settings.optimiser == "adam"
-            else torch.optim.RMSprop(self.online.parameters(), momentum=0.95, eps=0.01, foreach=True)
-        )
+        self._stepper = Stepper(self.online, settings.optimiser, momentum=0.95, eps=0.01)
 
     def update(self, experience: Experience, progress: float) -> float:
         """Moves Q(s, a) towards r + discount * Q_target(s', a') by one step, and returns the loss."""
@@ -78,12 +78,13 @@ class QLearner:
             if len(live):
                 mask = None if batch.next_mask is None else batch.next_mask[live]
                 target[live] += batch.discount[live] * self.value(batch.next_observation[live], mask)
+            if self._settings.gap:
+                values = self._target(batch.observation, batch.mask)
+                gaps = values.amax(1) - values.gather(1, batch.action[:, None]).squeeze(1)
+                target -= self._settings.gap * gaps
         taken = self.online(batch.observation, batch.mask).gather(1, batch.action[:, None]).squeeze(1)
         loss = self._loss(taken, target)
-        self._optimiser.param_groups[0]["lr"] = self._settings.rate(progress)
-        loss.backward()  # type: ignore[no-untyped-call]
-        self._optimiser.step()
-        self._optimiser.zero_grad()
+        self._stepper.step(loss, self._settings.rate(progress))
         self._updates += 1
         if self._updates % self._settings.target_every == 0:
             self._target.load_state_dict(self.online.state_dict())
@@ -98,4 +99,4 @@ class QLearner:
 
     def parts(self) -> Parts:
         """What a checkpoint must hold."""
-        return [self.online, self._target, self._optimiser]
+        return [self.online, self._target, self._stepper.optimiser]

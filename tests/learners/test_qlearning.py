@@ -7,11 +7,14 @@ from netsim.learners.replay import Replay, Transitions
 from netsim.learning import NetworkShape
 
 
-@pytest.mark.parametrize("refined", [False, True])
-def test_values_reach_the_bellman_solution_without_the_masked_action(refined):
-    """State 0 ends with 0.2, or leads on at a discount of 0.5. State 1 pays 1 or 3. Action 2 is barred."""
+@pytest.mark.parametrize(("refined", "gap"), [(False, 0), (True, 0), (True, 0.5)])
+def test_values_reach_the_bellman_solution_without_the_masked_action(refined, gap):
+    """State 0 ends with 0.2, or leads on at a discount of 0.5. State 1 pays 1 or 3. Action 2 is barred.
+
+    Advantage learning keeps the best values, and divides the others' distance from them by 1 - gap.
+    """
     torch.manual_seed(0)
-    settings = QSettings(double=refined, dueling=refined, learning_rate=0.02, target_every=10)
+    settings = QSettings(double=refined, dueling=refined, gap=gap, learning_rate=0.02, target_every=10)
     learner = QLearner(NetworkShape(layout="mlp", inputs=2, hidden=(16, 16), outputs=3), settings, "cpu")
     for network in learner.parts()[:2]:
         network["scores"].bias.data[2] = 50
@@ -26,10 +29,10 @@ def test_values_reach_the_bellman_solution_without_the_masked_action(refined):
         mask=mask,
         next_mask=mask,
     )
-    for update in range(200):
-        learner.update(batch, update / 200)
+    for update in range(300):
+        learner.update(batch, update / 300)
     assert learner.online.to_numpy()(states, mask[:2])[:, :2] == pytest.approx(
-        np.array([[0.2, 1.5], [1, 3]]), abs=0.02
+        np.array([[1.5 - 1.3 / (1 - gap), 1.5], [3 - 2 / (1 - gap), 3]]), abs=0.02
     )
 
 
