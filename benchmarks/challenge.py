@@ -3,7 +3,7 @@
 python benchmarks/challenge.py targets   # the suite, resumed from results/challenge: 10 CPU minutes
 python benchmarks/challenge.py cost      # marl's CPU time over GPSR's: 1 minute
 python benchmarks/challenge.py ablation  # marl with one group of inputs blinded: 3 minutes
-python benchmarks/challenge.py tuning    # each protocol's intervals in `practice`: 2 minutes
+python benchmarks/challenge.py tuning    # each protocol's options in `practice`: 9 minutes
 """
 
 import time
@@ -20,27 +20,37 @@ from netsim.experiments.kinds import load_scenario
 from netsim.learning import Policy, routing_protocol
 from netsim.learning.prospects import INPUTS, NAMES
 from netsim.protocols.marl import SHIPPED, Marl
-from netsim.results.comparison import interval_text, intervals
+from netsim.results.comparison import interval_of, interval_text
 
 CLASSICAL = ["aodv", "daodv", "gpsr", "olsr", "qrouting"]
-BEACONS = [{"beacon_interval_s": interval_s} for interval_s in (0.35, 0.7, 1.4)]
-HELLOS = [
-    {"hello_interval_s": 0.5},
-    {},
-    {"hello_interval_s": 0.5, "local_repair": True},
-    {"hello": False},
-    {"hello": False, "local_repair": True},
+DEADLINE_MS = 1000
+REPAIR = {"hello": False, "local_repair": True}
+REPAIRS = [
+    REPAIR,
+    REPAIR | {"node_traversal_time_s": 0.02, "rreq_retries": 4},
+    REPAIR | {"node_traversal_time_s": 0.01, "rreq_retries": 4},
 ]
 CANDIDATES = {
-    "aodv": HELLOS,
-    "daodv": HELLOS[3:],
+    "aodv": [{}, {"hello_interval_s": 0.5, "local_repair": True}, {"hello": False}, *REPAIRS],
+    "daodv": REPAIRS,
     "gpsr": [
-        {"beacon_interval_s": interval_s, "neighbour_timeout": timeout, "hop_limit": 64}
-        for interval_s, timeout in ((0.12, 1.5), (0.25, 1.5), (0.5, 1.5), (1, 1.5), (1, 4.5))
+        {},
+        *(
+            {"beacon_interval_s": interval_s, "neighbour_timeout": 1.5, "hop_limit": hops}
+            for interval_s, hops in ((0.12, 64), (0.25, 64), (0.25, 255), (0.5, 64))
+        ),
     ],
-    "olsr": [{"hello_interval_s": hello_s, "tc_interval_s": 2.5 * hello_s} for hello_s in (0.25, 0.5, 1, 2)],
-    "qrouting": [{"beacon_interval_s": 0.18}, *BEACONS],
-    "lookahead": BEACONS,
+    "olsr": [
+        {"hello_interval_s": every_s, "tc_interval_s": 2.5 * every_s} for every_s in (2, 0.5, 0.25, 0.125)
+    ],
+    "qrouting": [
+        {},
+        *(
+            {"beacon_interval_s": interval_s, "hop_limit": hops}
+            for interval_s, hops in ((0.09, 255), (0.18, 64), (0.18, 255), (0.35, 64), (0.35, 255))
+        ),
+    ],
+    "lookahead": [{}, *({"beacon_interval_s": every_s, "hop_limit": 255} for every_s in (0.35, 0.7, 1.4))],
 }
 
 app = typer.Typer(add_completion=False)
@@ -48,13 +58,12 @@ app = typer.Typer(add_completion=False)
 
 def with_interval(samples: pd.Series) -> str:
     """The mean and its 95% interval."""
-    row = intervals(pd.DataFrame({"all": 0, "value": samples}), ["all"], ["value"]).iloc[0]
-    return interval_text(row["mean"], row["ci95"])
+    return interval_text(*interval_of(samples))
 
 
 @app.command()
-def targets(out: str = "results/challenge", repeats: int = 5, jobs: int = 1) -> None:
-    results = netsim.run("challenge", out, overrides={"repeats": repeats}, jobs=jobs)
+def targets(out: str = "results/challenge", seed: int = 1, repeats: int = 5, jobs: int = 1) -> None:
+    results = netsim.run("challenge", out, overrides={"seed": seed, "repeats": repeats}, jobs=jobs)
     print(leaderboard_table(results).to_string(index=False))
     paths = path_stretch(results)[["run", "packet", "had_path"]]
     packets = results.packets.merge(paths).astype({"case": str, "protocol": str})
@@ -82,6 +91,9 @@ def targets(out: str = "results/challenge", repeats: int = 5, jobs: int = 1) -> 
         f"losses with a path, marl over each setting's best: {ours.sum()} / {theirs.sum()} = "
         f"{ours.sum() / theirs.sum():.3f}; by seed {with_interval(ratios)} (target: at most 0.5)"
     )
+    late = (~(routable_ms <= DEADLINE_MS)).groupby("case").sum()
+    counts = late["marl"].sum(), late[CLASSICAL].min(axis=1).sum()
+    print(f"if {DEADLINE_MS} ms is too late: {counts[0]} / {counts[1]} = {counts[0] / counts[1]:.3f}")
     pooled_ms, seeds_ms = both.quantile(0.95), both.groupby("seed").quantile(0.95)
     print(
         f"p95 delay where both deliver: {pooled_ms['marl']:.0f} against {pooled_ms['rival']:.0f} "
@@ -152,9 +164,9 @@ def ablation(seed: int = 5001, every: int = 1) -> None:
 
 @app.command()
 def tuning(protocols: str = ",".join(CANDIDATES)) -> None:
-    """Pooled delivery in every third setting."""
+    """Pooled delivery over all of `practice`, with one seed for each setting."""
     scenario = load_scenario("practice")
-    worlds = list(enumerate((point.settings for point in scenario.points[::3]), scenario.study.seed))
+    worlds = list(enumerate((point.settings for point in scenario.points), scenario.study.seed))
     for name in protocols.split(","):
         protocol = routing_protocol(name)
         for options in CANDIDATES[name]:

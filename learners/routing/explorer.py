@@ -11,6 +11,8 @@ from ..replay import Experience, Transitions
 
 _MOST_GUIDED = 0.8
 """The share of exploring steps that follow a feature set's rule, at first. It ends at half of this."""
+_ESCORTED_EVERY = 6
+"""One packet in so many explores by following that rule all the way, as single steps seldom leave a void."""
 
 
 def explorer(
@@ -33,7 +35,9 @@ def explorer(
 
         def choose(self, packet: Packet, choices: Choices) -> int:
             action = best = int(self._scorer.best(choices.features, choices.allowed))
-            if epsilon and self.random.random() < epsilon:
+            if epsilon and observer.ranked and packet.id % _ESCORTED_EVERY == 0:
+                action = 0
+            elif epsilon and self.random.random() < epsilon:
                 allowed = range(len(choices.ids)) if choices.allowed is None else choices.allowed.nonzero()[0]
                 guided = observer.ranked and self.random.random() < max(epsilon, 0.5) * _MOST_GUIDED
                 action = 0 if guided else int(allowed[self.random.randrange(len(allowed))])
@@ -48,7 +52,8 @@ def explorer(
             rows = list(dict.fromkeys([action, best, *self.random.sample(range(len(choices.ids)), kept)]))[
                 :kept
             ]
-            return Decision(self.node.id, Choices(choices.ids[rows], choices.features[rows]), 0)
+            sample = choices._replace(ids=choices.ids[rows], features=choices.features[rows])
+            return Decision(self.node.id, sample, 0)
 
         def acknowledged(self, neighbour: int, packet: Packet | None, attempts: int) -> None:
             super().acknowledged(neighbour, packet, attempts)

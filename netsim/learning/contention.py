@@ -15,7 +15,7 @@ from .observer import Choices, Observer
 from .prospects import HEADWAY, NAMES, SHORTLIST, Places, Rule, list_choices, make_prospects
 from .vicinity import BEACON_FIELDS, advertise, make_vicinity, note_unicast
 
-_WAITS_S = (0.05, 0.1, 0.2, 0.4, 0.6, 0.8)
+_WAITS_S = (0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0)
 """A packet's first wait, its second, and so on. To choose one more is to give up."""
 _TRAIL_PLACES = 16
 _WARNING_S = 1.5
@@ -81,7 +81,7 @@ class Contention(Observer):
         if _Workshop not in shared:
             shared[_Workshop] = _Workshop(protocol, self.rule)
         self._shop: _Workshop = shared[_Workshop]
-        self._clock = self._network.clock
+        self._clock, self._held = self._network.clock, self._network.buffers[self._node.id]
         self._passed: dict[int, tuple[int, float]] = {}
         """The hops and the `nearest` of each packet that has been here lately."""
         self._warnings: dict[int, tuple[Places, int]] = {}
@@ -112,10 +112,11 @@ class Contention(Observer):
         target, nearest, trail, astray, wandered, waits = packet.header
         warned, warned_ns = self._warnings.get(packet.dst, (_NOWHERE, 0))
         warning = math.exp((warned_ns - now_ns) / (_WARNING_S * NS_PER_S))
-        counts = packet.dst, packet.bytes, packet.hops, waits, wandered, astray
+        held_alike = sum([other.dst == packet.dst for other in self._held]) if self._held else 0
+        counts = packet.dst, packet.bytes, packet.hops, waits, wandered, astray, len(self._held), held_alike
         shop.prospects.packet[0] = *counts, nearest, warning, target, 0, 0, 0, 0
         places, (ids, features) = np.array(trail, complex), _blanks()
-        count, here, remaining = shop.list_choices(
+        count, here, remaining, load = shop.list_choices(
             shop.prospects, self._node.id, places, warned, ids, features, now_ns
         )
         if remaining < nearest - HEADWAY:
@@ -129,7 +130,7 @@ class Contention(Observer):
         self._passed[packet.id] = packet.hops, onward.nearest
         if len(self._passed) > _REMEMBERED_PACKETS:
             del self._passed[next(iter(self._passed))]
-        return Choices(ids[:count], features[:count], onward)
+        return Choices(ids[:count], features[:count], onward, load=load)
 
     def wait_s(self, packet: Packet) -> float | None:
         quest: Quest = packet.header

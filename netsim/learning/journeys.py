@@ -19,9 +19,15 @@ class Reward(Settings):
     time_cost_per_ms: float = 0.02
     """Charged for the time until the packet's next decision, or its end."""
     wait_cost: float = 0
-    """Charged in place of that for each wait, however long."""
+    """Charged in place of that for each wait."""
+    wait_cost_per_s: float = 0
+    """Charged for a wait's length too."""
     attempt_cost: float = 0
     """Charged for each transmission by radio, which takes time from other packets too."""
+    congestion_cost: float = 0
+    """Added to that, times the cube of the channel's load at the sender."""
+    break_attempts: float = 0
+    """A failed hop counts for this many transmissions more, as it may leave a second copy under way."""
     progress_per_m: float = 0
     """Paid for coming nearer to the destination, on every hop but the last."""
     delivery: float = 0
@@ -86,17 +92,21 @@ class Journeys(Tracer):
             decision, self._clock.now, packet.waited_ns, distance_m
         )
 
-    def charge(self, packet: Packet, sender: int, attempts: int) -> None:
+    def charge(self, packet: Packet, sender: int, attempts: float) -> None:
         """Charges a hop's transmissions. Its sender knows them last, often after the packet has moved on."""
-        key, cost = (packet.id, packet.hops, sender), self._reward.attempt_cost * attempts
-        if key in self._open:
-            self._open[key].cost += cost
+        key = packet.id, packet.hops, sender
+        if found := self._open.get(key):
+            found.cost += attempts * self._price(found.decision)
         elif (index := self._closed.get(key)) is not None:
-            self.steps[index] = self.steps[index]._replace(reward=self.steps[index].reward - cost)
+            step = self.steps[index]
+            self.steps[index] = step._replace(reward=step.reward - attempts * self._price(step.decision))
+
+    def _price(self, decision: Decision) -> float:
+        return self._reward.attempt_cost + self._reward.congestion_cost * decision.choices.load**3
 
     def link_break(self, sender: int, receiver: int, packet: Packet | None, attempts: int) -> None:
         if packet:
-            self.charge(packet, sender, attempts)
+            self.charge(packet, sender, attempts + self._reward.break_attempts)
 
     def deliver(self, packet: Packet) -> None:
         delay_ms = (self._clock.now - packet.created_ns) / 1e6
@@ -122,5 +132,5 @@ class Journeys(Tracer):
         self._closed[key] = len(self.steps)
         reward, waited_ms = self._reward, (packet.waited_ns - found.waited_ns) / 1e6
         cost = reward.time_cost_per_ms * ((self._clock.now - found.made_ns) / 1e6 - waited_ms)
-        cost += reward.wait_cost * (waited_ms > 0) + found.cost
+        cost += reward.wait_cost * (waited_ms > 0) + reward.wait_cost_per_s * waited_ms / 1e3 + found.cost
         return found.decision, -cost, found.distance_m

@@ -1,6 +1,7 @@
 """Forward passes in NumPy, so that a trained network runs without torch."""
 
 from collections.abc import Mapping
+from functools import cache
 from itertools import pairwise
 from typing import Literal
 
@@ -84,7 +85,7 @@ class Network:
             return self._apply("scores", x), x
         *batch, items, _ = x.shape
         if mask is None:
-            share = np.full((1, items), 1 / items, np.float32)
+            share = _equal_shares(items)
         else:
             present = mask.reshape(*batch, 1, items, -1).any(-1).astype(np.float32)
             share = present / present.sum(-1, keepdims=True)
@@ -99,6 +100,11 @@ class Network:
         y = x @ weight
         y += bias
         return y
+
+
+@cache
+def _equal_shares(items: int) -> Floats32:
+    return np.full((1, items), 1 / items, np.float32)
 
 
 def _relu(x: Floats32) -> Floats32:

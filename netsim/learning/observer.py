@@ -22,6 +22,8 @@ class Choices(NamedTuple):
     """What the packet carries on."""
     allowed: Bools | None = None
     """Which of `ids` may be chosen, if not all."""
+    load: float = 0
+    """The share of the time for which the node has lately found the channel busy, if it measures that."""
 
 
 class Observer(ABC):

@@ -15,7 +15,19 @@ from ..kernels import kernel, records, share
 from ..mobility.motion import state_at
 from .networks import Floats32
 from .observer import WAIT
-from .vicinity import DEGREE, LOAD, QUEUE, RETRIES, SECTORS, Vicinity, judge_links, norm, sector_of, told
+from .vicinity import (
+    DEGREE,
+    LOAD,
+    QUEUE,
+    RETRIES,
+    SECTORS,
+    Vicinity,
+    judge_links,
+    norm,
+    note_load,
+    sector_of,
+    told,
+)
 
 Places = NDArray[np.complex128]
 
@@ -37,7 +49,7 @@ INPUTS = {
     "trail": ("crowding", "novelty", "astray", "dead_end", "others_astray"),
     "backhaul": ("is_rsu", "wired", "shortcut"),
     "rule": ("regret", "is_favourite"),
-    "waiting": ("is_wait", "waits", "wandered", "hops"),
+    "waiting": ("is_wait", "waits", "wandered", "hops", "held", "held_alike"),
 }
 """The features in their order, by what they tell of."""
 NAMES = tuple(name for group in INPUTS.values() for name in group)
@@ -49,21 +61,29 @@ _AT: Any = _Columns._make(range(_FEATURES))
 class Rule(NamedTuple):
     """The weights of the hand-written cost of a choice, tuned in the `practice` scenario."""
 
+    hop: float = 0.7
+    """For each hop that does not end at the destination."""
     per_range: float = 2.0
-    """For each range left to go, and more under fading."""
+    """For each range left to go. The next two add to it, for each dB of fading and for a full channel."""
+    fading: float = 0.8
+    load: float = 7.0
     onward: float = 0.4
     """The share of that way that is measured from the neighbour's best neighbour."""
     overdue: float = 2.0
     drift: float = 0.15
     retries: float = 0.5
     failures: float = 5.0
-    queue: float = 2.0
+    queue: float = 1.0
     crowding: float = 1.5
     dead_end: float = 0.5
     wait: float = 12.0
     """Waiting costs this much more than the way from here."""
     patience: float = 0.8
     """That falls by this for each hop that the packet has wandered."""
+    backlog: float = 2.0
+    """It falls by this for each frame in the node's queue."""
+    shedding: float = 12.0
+    """And by this for each range left to go, times the cube of the load."""
 
 
 class Prospects(NamedTuple):
@@ -76,7 +96,7 @@ class Prospects(NamedTuple):
 
 
 def make_prospects(vicinity: Vicinity, rule: Rule, backbone: Ints) -> Prospects:
-    counts = dict.fromkeys(("dst", "bytes", "hops", "waits", "wandered", "astray"), int)
+    counts = dict.fromkeys(("dst", "bytes", "hops", "waits", "wandered", "astray", "held", "held_alike"), int)
     found = {"here": complex, "remaining": float, "entry": complex, "beyond_entry": float}
     packet = records(1, **counts, nearest=float, warning=float, target=complex, **found)
     measures = ("cost", "rank", "remaining", "onward", "crowding", "novelty", "dead_end")
@@ -148,7 +168,7 @@ def _weigh(prospects: Prospects, index: int, per_range: float, trail: Places, wa
             onward = _remaining(packet, tip)
             if onward < row.onward:
                 row.onward = min(row.onward, onward + 0.5 * _crowding(trail, tip))
-    row.cost += 0.7 + per_range * ((1 - rule.onward) * row.remaining + rule.onward * (row.onward + 0.6))
+    row.cost += rule.hop + per_range * ((1 - rule.onward) * row.remaining + rule.onward * (row.onward + 0.6))
     row.cost += rule.crowding * (row.crowding + (row.novelty < 0.03)) + rule.dead_end * row.dead_end
     row.cost += rule.queue * told(vicinity, index, QUEUE)
 
@@ -171,9 +191,11 @@ def _describe_holder(prospects: Prospects, node: int, warned: int, out: Floats32
         (_AT.astray, math.log1p(packet.astray)),
         (_AT.others_astray, packet.warning * warned / 6),
         (_AT.shortcut, min(straight - packet.remaining, 2.0)),
-        (_AT.waits, packet.waits / 3),
+        (_AT.waits, packet.waits / 4),
         (_AT.wandered, min(packet.wandered, 24) / 8),
-        (_AT.hops, min(packet.hops, 64) / 24),
+        (_AT.held, math.log1p(packet.held) / 2),
+        (_AT.held_alike, math.log1p(packet.held_alike) / 2),
+        (_AT.hops, min(packet.hops, 255) / 96),
     ):
         out[column] = value
 
@@ -234,10 +256,10 @@ def _take_best(prospects: Prospects, count: int) -> int:
 @kernel
 def list_choices(
     prospects: Prospects, node: int, trail: Places, warned: Places, ids: Ints, out: Floats32, now_ns: int
-) -> tuple[int, complex, float]:
+) -> tuple[int, complex, float, float]:
     """Fills `ids` and the zeroed `out` for `prospects.packet`, with the rule's own choice first.
 
-    Returns their length, the holder's place, and the way that is left from there.
+    Returns their length, the holder's place, the way that is left from there, and its load.
     """
     vicinity, rule, packet = prospects.vicinity, prospects.rule, prospects.packet[0]
     packet.here = _place(vicinity, node, now_ns)
@@ -245,14 +267,16 @@ def list_choices(
     packet.remaining = _remaining(packet, packet.here)
     if packet.remaining < packet.nearest - HEADWAY:
         packet.nearest, packet.astray, packet.wandered, trail = packet.remaining, 0, 0, trail[-1:]
-    per_range = rule.per_range * (1 + 0.4 * min(vicinity.nodes[node].fading, 3.0))
+    load = note_load(vicinity, node, now_ns)
+    per_range = rule.per_range + rule.fading * min(vicinity.nodes[node].fading, 3.0) + rule.load * load
     count, least = judge_links(vicinity, node, now_ns), math.inf
     for index in range(count):
         _weigh(prospects, index, per_range, trail, warned)
         prospects.rows[index].rank = prospects.rows[index].cost
         least = min(least, prospects.rows[index].cost)
     choices = min(count, SHORTLIST) + 1
-    wait_cost = per_range * packet.remaining + rule.wait - rule.patience * packet.wandered
+    wait_cost = (per_range - rule.shedding * load**3) * packet.remaining + rule.wait
+    wait_cost -= rule.patience * packet.wandered + rule.backlog * vicinity.queued[node]
     wait, least = 0 if wait_cost < least else choices - 1, min(least, wait_cost)
     _describe_holder(prospects, node, len(warned), out[wait])
     for choice in range(choices):
@@ -265,4 +289,4 @@ def list_choices(
             out[choice, _AT.regret] = math.log1p(prospects.rows[index].cost - least)
     ids[wait], out[wait, _AT.is_wait], out[wait, _AT.regret] = WAIT, 1.0, math.log1p(wait_cost - least)
     out[0, _AT.is_favourite] = 1.0
-    return choices, packet.here, packet.remaining
+    return choices, packet.here, packet.remaining, load

@@ -27,6 +27,9 @@ _STEPS = 160
 """A byte's steps in one unit."""
 _REMEMBERED_LINKS = 64
 _ACK_MEMORY_S = 2.0
+_LOAD_MEMORY_S = 0.25
+_COLLISIONS = 1.9
+"""On a full channel, a link at the edge of range needs e to this power times the attempts. It is a fit."""
 _GOOD_ATTEMPTS = 4.0
 _LONGEST_GAP = 1.5
 """Between beacons, in intervals."""
@@ -66,7 +69,9 @@ def make_vicinity(network: Network, settings: Dot11pSettings, interval_s: float)
             interval_s=float(interval_s),
             nodes=records(count, **averages, degree=int, busy_ns=int, updated_ns=int),
             acks=records((count, _REMEMBERED_LINKS), id=int, retries=float, failures=int, used_ns=int),
-            links=records(count, **dict.fromkeys((*measures, "used", "retries", "failures"), float)),
+            links=records(
+                count, **dict.fromkeys((*measures, "quiet_attempts", "used", "retries", "failures"), float)
+            ),
             digest=np.zeros(4 * BEACON_FIELDS),
         )
     )
@@ -103,6 +108,18 @@ def note_unicast(vicinity: Vicinity, node: int, neighbour: int, attempts: int, n
 
 
 @kernel
+def note_load(vicinity: Vicinity, node: int, now_ns: int) -> float:
+    """Updates and returns the share of recent time for which a node has found the channel busy."""
+    own = vicinity.nodes[node]
+    since_ns = now_ns - own.updated_ns
+    if since_ns > 0.1 * _LOAD_MEMORY_S * NS_PER_S:
+        latest = min((vicinity.busy_ns[node] - own.busy_ns) / since_ns, 1.0)
+        own.load += (1 - math.exp(-since_ns / (_LOAD_MEMORY_S * NS_PER_S))) * (latest - own.load)
+        own.busy_ns, own.updated_ns = vicinity.busy_ns[node], now_ns
+    return float(own.load)
+
+
+@kernel
 def _recall_acks(link: Record, ack: Record, seen: Record, now_ns: int) -> None:
     """Old outcomes fade, and a failure counts for less once the neighbour has been heard again."""
     link.used = link.retries = link.failures = 0.0
@@ -117,11 +134,13 @@ def _recall_acks(link: Record, ack: Record, seen: Record, now_ns: int) -> None:
 def judge_links(vicinity: Vicinity, node: int, now_ns: int) -> int:
     """Fills `links`, with each neighbour moved on from where it was heard, and returns their number.
 
-    `attempts` is the number that a frame and its ACK should need, given the margin and the fading.
+    `quiet_attempts` is the number that a frame and its ACK should need, given the margin and the fading.
+    `attempts` adds collisions, which grow with the load at both ends and with the link's weakness.
     """
     tables, range_m, slope_db = vicinity.tables, vicinity.range_m, vicinity.slope_db
     x, y, vx, vy = state_at(tables.channel.motion, node, now_ns)
-    sharpness = 1 + 11 * math.exp(-vicinity.nodes[node].fading / 0.6)
+    own = vicinity.nodes[node]
+    sharpness = 1 + 11 * math.exp(-own.fading / 0.6)
     count = look(tables, node, now_ns)
     for row in range(count):
         seen, link = tables.shown[row], vicinity.links[row]
@@ -135,13 +154,16 @@ def judge_links(vicinity: Vicinity, node: int, now_ns: int) -> int:
         link.overdue = max(age_s / vicinity.interval_s - _LONGEST_GAP, 0.0)
         _recall_acks(link, vicinity.acks[node, seen.id % _REMEMBERED_LINKS], seen, now_ns)
         if seen.wired:
-            link.length = link.margin_db = link.excess_db = link.attempts = 0.0
+            link.length = link.margin_db = link.excess_db = link.quiet_attempts = link.attempts = 0.0
             continue
         link.excess_db = seen.power_dbm - vicinity.detection_dbm + slope_db * math.log10(heard_at)
         link.margin_db = link.excess_db - slope_db * math.log10(link.length)
         # Only frames that fading lifts over the threshold are heard, so power above the usual is doubted.
         sure_db = link.margin_db - (0.0 if seen.is_rsu and link.excess_db > 6 else max(link.excess_db, 0.0))
-        link.attempts = math.exp(min(2 * math.exp(-0.23 * sharpness * sure_db), 3.0))
+        link.quiet_attempts = math.exp(min(2 * math.exp(-0.23 * sharpness * sure_db), 3.0))
+        load = (own.load + max(own.load, told(vicinity, row, LOAD))) / 2
+        weakness = math.exp(-2.3 * max(sure_db, 0.0) / slope_db)
+        link.attempts = link.quiet_attempts * math.exp(_COLLISIONS * load * weakness)
     return count
 
 
@@ -159,17 +181,15 @@ def advertise(vicinity: Vicinity, node: int, now_ns: int) -> None:
         blocked += link.excess_db < -6
         if link.length > 0.5:
             far, lift_db = far + 1, lift_db + max(link.excess_db, 0.0)
-        if link.attempts < _GOOD_ATTEMPTS and link.overdue < link.attempts - 0.9 and link.failures < 1:
+        if link.overdue + 0.9 < link.quiet_attempts < _GOOD_ATTEMPTS and link.failures < 1:
             sector = sector_of(link.x - x / vicinity.range_m, link.y - y / vicinity.range_m)
             digest[sector] = max(digest[sector], link.length)
             own.degree += 1
     own.fading += far / (far + 6) * (lift_db / max(far, 1) - own.fading)
     own.blocked += count / (count + 6) * (blocked / max(count, 1) - own.blocked)
-    own.load += 0.6 * ((vicinity.busy_ns[node] - own.busy_ns) / max(now_ns - own.updated_ns, 1) - own.load)
     own.queue += 0.5 * (vicinity.queued[node] - own.queue)
     own.retries *= 0.9
-    own.busy_ns, own.updated_ns = vicinity.busy_ns[node], now_ns
-    digest[LOAD], digest[QUEUE] = own.load, math.log1p(own.queue) / 3
+    digest[LOAD], digest[QUEUE] = note_load(vicinity, node, now_ns), math.log1p(own.queue) / 3
     digest[RETRIES], digest[DEGREE] = own.retries / 5, math.log1p(own.degree) / 3
     for field in range(BEACON_FIELDS):
         packed = 0

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from netsim import InputError, Simulation
 from netsim.experiments.kinds import load_scenario
 from netsim.learning import Decision, Journeys, Reward, Worlds
+from netsim.learning.observer import WAIT
 from netsim.learning.prospects import NAMES
 from netsim.protocols.lookahead import Lookahead
 from netsim.protocols.marl import SHIPPED, Marl
@@ -58,7 +59,7 @@ def test_a_packet_waits_out_a_short_gap(protocol):
 def test_a_packet_with_nowhere_to_go_is_given_up_after_all_its_waits(protocol):
     bench = settled(protocol, {"S": (0, 0), "D": (1000, 0)})
     assert bench.send("S", "D").reason == "gave_up"
-    assert bench.now_s == pytest.approx(5 + 2.15)
+    assert bench.now_s == pytest.approx(5 + 8.15)
 
 
 @both
@@ -116,26 +117,75 @@ def test_choices_are_distinct_and_finite_even_among_nodes_at_one_spot(places):
     assert np.isfinite(features).all()
 
 
-def test_every_transmission_is_charged_to_the_decision_that_caused_it():
-    journeys, attempts = Journeys(Reward(time_cost_per_ms=0, attempt_cost=1, failure_cost=0)), []
+def pair(apart_m, **changes):
+    """Two vehicles that send to each other under fading, and whose safety messages load the channel."""
+    changes |= {"case": "city", "mobility": {"positions": [[0, 0], [apart_m, 0]]}}
+    return Worlds(scenario="practice", set=changes).points[0]
+
+
+def test_the_load_is_the_share_of_the_time_that_frames_are_on_the_air():
+    """A safety message of 1,000 bytes takes 1.424 ms, so two senders at 100 Hz fill 28.5%."""
+    quiet = {"link.nakagami_m": 0, "traffic.flows": 1, "traffic.packets_per_s": 2}
+    loads = []
+
+    class Meter(Lookahead):
+        def choose(self, packet, choices):
+            loads.append(choices.load)
+            return 0
+
+    Simulation(pair(50, beacons={"rate_hz": 100, "bytes": 1000}, **quiet), Meter).run()
+    assert loads
+    assert loads == pytest.approx([0.285] * len(loads), abs=0.02)
+
+
+def test_every_transmission_and_wait_is_charged_to_the_decision_that_caused_it():
+    prices = {"attempt_cost": 1, "congestion_cost": 1000, "break_attempts": 3}
+    waiting = {"wait_cost": 5, "wait_cost_per_s": 70}
+    journeys = Journeys(Reward(time_cost_per_ms=0, failure_cost=0, **prices, **waiting))
+    loads, hops, waits_s = {}, [], []
 
     class Learner(Lookahead):
         def choose(self, packet, choices):
-            journeys.decide(packet, Decision(self.node.id, choices, 0))
-            return 0
+            action = 0 if packet.id in loads else list(choices.ids).index(WAIT)
+            journeys.decide(packet, Decision(self.node.id, choices, action))
+            loads[packet.id] = choices.load
+            return action
+
+        def after(self, delay_s, action, *args):
+            if action == self._wake:
+                waits_s.append(delay_s)
+            return super().after(delay_s, action, *args)
 
         def acknowledged(self, neighbour, packet, tries):
             journeys.charge(packet, self.node.id, tries)
-            attempts.append(tries)
+            hops.append((tries, loads[packet.id]))
+
+        def link_failed(self, neighbour, packet):
+            hops.append((7 + 3, loads[packet.id]))
+            super().link_failed(neighbour, packet)
 
         def delivered(self, packet):
             journeys.deliver(packet)
 
-    chain = {"positions": [[0, 0], [120, 0]]}
-    world = Worlds(scenario="practice", set={"case": "city", "mobility": chain}).points[0]
-    Simulation(world, Learner, tracer=journeys).run()
-    assert max(attempts) > 1
-    assert -math.fsum(step.reward for step in journeys.steps) == sum(attempts)
+    Simulation(pair(170, duration_s=20), Learner, tracer=journeys).run()
+    assert {1, 2, 10} <= {tries for tries, _ in hops}
+    sending = math.fsum(tries * (1 + 1000 * load**3) for tries, load in hops)
+    holding = 5 * len(waits_s) + 70 * math.fsum(waits_s)
+    assert -math.fsum(step.reward for step in journeys.steps) == pytest.approx(sending + holding)
+
+
+@both
+def test_an_overloaded_network_delivers_more_when_packets_may_wait(protocol):
+    class Impatient(protocol):
+        def choose(self, packet, choices):
+            action = super().choose(packet, choices)
+            return int(np.argmax(choices.ids != WAIT)) if choices.ids[action] == WAIT else action
+
+    flood = {"traffic.start_s": 2, "traffic.packets_per_s": 12, "duration_s": 5}
+    world = Worlds(scenario="practice", set={"case": "grid-dense", **flood}).points[0]
+    ours, theirs = (Simulation(world, cls).run().metrics for cls in (protocol, Impatient))
+    assert ours["mac_frames"] < theirs["mac_frames"]
+    assert ours["delivered"] > 1.1 * theirs["delivered"]
 
 
 def test_the_suite_shares_no_map_or_seed_with_practice():
