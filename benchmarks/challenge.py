@@ -1,6 +1,6 @@
 """Learned routing over 802.11p against its targets. `docs/challenge.md` has the figures and the method.
 
-python benchmarks/challenge.py targets   # the suite, resumed from results/challenge: 10 CPU minutes
+python benchmarks/challenge.py targets   # the suite, resumed from results/challenge: 15 CPU minutes
 python benchmarks/challenge.py cost      # marl's CPU time over GPSR's: 1 minute
 python benchmarks/challenge.py ablation  # marl with one group of inputs blinded: 3 minutes
 python benchmarks/challenge.py tuning    # each protocol's options in `practice`: 9 minutes

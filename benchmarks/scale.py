@@ -29,16 +29,22 @@ def city(vehicles, flows, duration_s=10, **link):
     return Simulation(NetworkSettings.model_validate(tables), Gpsr)
 
 
+def frame_us(vehicles, flows):
+    start = time.process_time()
+    frames = city(vehicles, flows).run().metrics["mac_frames"]
+    cpu_s = time.process_time() - start
+    print(f"{vehicles} vehicles, {flows} flows: {cpu_s:.1f} CPU s, {cpu_s / frames * 1e6:.1f} us a frame")
+    return cpu_s / frames * 1e6
+
+
 def cost():
     city(100, 1, duration_s=2).run()
-    frame_us = []
-    for vehicles in (1_000, 10_000):
-        start = time.process_time()
-        metrics = city(vehicles, 100 * vehicles // 10_000).run().metrics
-        cpu_s = time.process_time() - start
-        frame_us.append(cpu_s / metrics["mac_frames"] * 1e6)
-        print(f"{vehicles} vehicles: {cpu_s:.1f} CPU s, {frame_us[-1]:.1f} us a frame")
-    print(f"ratio of the cost of a frame: {frame_us[1] / frame_us[0]:.2f} (target: at most 2)")
+    town_us = {flows: frame_us(1_000, flows) for flows in (0, 10, 100)}
+    city_us = {flows: frame_us(10_000, flows) for flows in (0, 100)}
+    for town, large in ((0, 0), (10, 100), (100, 100)):
+        print(
+            f"ratio with {town} and {large} flows: {city_us[large] / town_us[town]:.2f} (target: at most 2)"
+        )
     print(
         f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB (target: at most 2)"
     )

@@ -1,6 +1,6 @@
 """Trains one link with Stable-Baselines3's PPO, then lets that policy play every link of unseen drops.
 
-pip install "netsim-vanet[learn]" stable-baselines3
+pip install ".[learn]" stable-baselines3
 python examples/sb3_spectrum.py
 """
 
