@@ -14,9 +14,8 @@ from ..mobility.motion import make_motion
 from ..radio.buildings import index_walls
 from ..streams import Stream, stream
 from ..traffic.offered import Offered
-from ..units import to_ns
+from ..units import NEVER, to_ns
 from .blame import blame, breach
-from .clock import Timer
 from .ledger import Columns, Ledger, share_of
 from .network import Network
 from .node import Node
@@ -28,6 +27,8 @@ from .tracer import Tracer
 
 _MOST_EVENTS_AT_ONCE = 100_000
 """Beyond 20 a node. After so many, those still due may run, and so many again. More at once is a loop."""
+_NO_PACKET = Packet(-1, -1, -1, 0, NEVER)
+"""What follows the last."""
 
 
 class Outcome(NamedTuple):
@@ -73,8 +74,7 @@ class Simulation:
         self._absences = [1] * len(stage.tracks)
         self._plan_presence()
         self._unsent = _packets(stage.offered)
-        if first := next(self._unsent, None):
-            self.clock.at(first.created_ns, self._originate, first)
+        self._next_packet = next(self._unsent)
         if tracer:
             tracer.start(self)
 
@@ -129,16 +129,19 @@ class Simulation:
         """Ends the run for good, and undoes the cycles that would keep its arrays until a full collection."""
         self.clock.clear()
         self.network.close()
-        self._unsent = iter(())
+        self._unsent, self._next_packet = iter(()), _NO_PACKET
 
     def _step_until(self, end_ns: int) -> bool:
-        """Lets the link work up to the clock's next event, and acts at once on what it reports."""
+        """Lets the link work up to the next event or new packet, and acts at once on what it reports."""
         clock, link, network = self.clock, self.link, self.network
         peek, step, undecided = clock.peek, clock.step, network.undecided
         patience = _MOST_EVENTS_AT_ONCE + 20 * len(self._absences)
         events_at_once, crowded_ns, self._paused = 0, -1, False
         while not self._paused:
             next_ns: int = peek()  # type: ignore[assignment]
+            packet = self._next_packet
+            if is_packet_first := packet.created_ns < next_ns:
+                next_ns = packet.created_ns
             if next_ns > end_ns:
                 next_ns = end_ns
             reports = 0
@@ -156,6 +159,11 @@ class Simulation:
             if reports:
                 clock._now = next_ns
                 network.take_reports(reports)
+            elif is_packet_first:
+                clock._now = next_ns
+                while packet.created_ns == next_ns:
+                    network.originate(packet)
+                    packet = self._next_packet = next(self._unsent)
             else:
                 step()
             if undecided or events_at_once > patience:
@@ -195,16 +203,6 @@ class Simulation:
                 if exit_s < stage.duration_s:
                     clock.at(to_ns(exit_s), self.switch, node, False)
 
-    def _originate(self, packet: Packet) -> None:
-        """Offers the packets of this instant, and plans the next."""
-        originate, now_ns = self.network.originate, packet.created_ns
-        originate(packet)
-        for following in self._unsent:
-            if following.created_ns > now_ns:
-                Timer(self.clock, following.created_ns - now_ns, self.clock, self._originate, (following,))
-                return
-            originate(following)
-
 
 def _packets(offered: Offered) -> Iterator[Packet]:
     """Each packet is made only when it is asked for."""
@@ -212,4 +210,4 @@ def _packets(offered: Offered) -> Iterator[Packet]:
         np.ascontiguousarray(column).data
         for column in (offered.src, offered.dst, offered.bytes, offered.time_ns)
     )
-    return map(Packet, itertools.count(), *columns)
+    return itertools.chain(map(Packet, itertools.count(), *columns), [_NO_PACKET])
