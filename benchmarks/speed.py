@@ -22,6 +22,8 @@ from netsim.scenario.documents import toml_text
 TARGETS = {"city100": 20, "beacon400": 100}
 OTHER_TARGET = 5
 TRIES = 3
+QUICK_S, QUICK_TRIES = 3, 9
+"""A case that ns-3 was recorded to run this quickly is repeated more, on both sides, to even out noise."""
 
 RUN_ALONE = """
 import sys, time, ns3
@@ -38,6 +40,11 @@ def run_alone(case):
     command = [sys.executable, "-c", RUN_ALONE, case.name, case.protocol]
     start_s, run_s = subprocess.check_output(command, cwd=ns3.FOLDER.parent).split()
     return float(start_s), float(run_s)
+
+
+def run_peer(case):
+    peer = case.run_ns3()
+    return peer["cpu_s"] - peer["setup_cpu_s"]
 
 
 def whole_command(case):
@@ -62,13 +69,16 @@ def main():
     print("| Case | Protocol | ns-3, s | netsim, s | Ratio | Target | Start-up, s | Whole command, s |")
     print("|---|---|--:|--:|--:|--:|--:|--:|")
     for case in ns3.cases():
-        is_picked = any(fnmatch(case.name, pattern) for pattern in patterns)
-        if not is_picked or statistics.mean(case.recorded("cpu_s")) < 0.5:
+        recorded_s = statistics.mean(case.recorded("cpu_s"))
+        if recorded_s < 0.5 or not any(fnmatch(case.name, pattern) for pattern in patterns):
             continue
         whole_command(case)  # Compiles whatever is not cached yet.
-        peer = case.run_ns3()
-        peer_s = peer["cpu_s"] - peer["setup_cpu_s"]
-        start_s, run_s = map(statistics.median, zip(*(run_alone(case) for _ in range(TRIES)), strict=True))
+        if recorded_s < QUICK_S:
+            tries = [(run_peer(case), *run_alone(case)) for _ in range(QUICK_TRIES)]
+        else:
+            peer_s = run_peer(case)
+            tries = [(peer_s, *run_alone(case)) for _ in range(TRIES)]
+        peer_s, start_s, run_s = map(statistics.median, zip(*tries, strict=True))
         print(
             f"| {case.name} | {case.protocol} | {peer_s:.2f} | {run_s:.3f} | {peer_s / run_s:.1f}"
             f" | {TARGETS.get(case.name, OTHER_TARGET)} | {start_s:.2f} | {whole_command(case):.2f} |",
