@@ -2,7 +2,7 @@
 
 python benchmarks/challenge.py targets   # the suite, resumed from results/challenge: 15 CPU minutes
 python benchmarks/challenge.py cost      # marl's CPU time over GPSR's: 1 minute
-python benchmarks/challenge.py ablation  # marl with one group of inputs blinded: 3 minutes
+python benchmarks/challenge.py ablation  # marl with one group of inputs blinded: 7 minutes
 python benchmarks/challenge.py tuning    # each protocol's options in `practice`: 9 minutes
 """
 
@@ -127,9 +127,9 @@ def cost() -> None:
 
 
 @app.command()
-def ablation(seed: int = 5001, every: int = 1) -> None:
+def ablation(seed: int = 5001, repeats: int = 4) -> None:
     """A blinded input is held at its mean, over neighbours or over waits, in the runs with all inputs."""
-    points = load_scenario("practice").points[::every]
+    points = load_scenario("practice").points * repeats
     sums, counts, is_wait = np.zeros((2, len(NAMES))), np.zeros(2), NAMES.index("is_wait")
 
     def measure(blinded: tuple[str, ...]) -> pd.DataFrame:
@@ -152,7 +152,8 @@ def ablation(seed: int = 5001, every: int = 1) -> None:
     print(
         f"all inputs: delivery {whole['pdr'].mean():.3f}, mean delay {whole['delay_mean_ms'].mean():.0f} ms"
     )
-    for group, names in INPUTS.items():
+    the_rest = tuple(name for name in NAMES if name not in INPUTS["geometry"])
+    for group, names in (INPUTS | {"all but geometry": the_rest}).items():
         runs = measure(names)
         print(
             f"{group}: delivery {with_interval(runs['pdr'] - whole['pdr'])}, "

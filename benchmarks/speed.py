@@ -22,8 +22,8 @@ from netsim.scenario.documents import toml_text
 TARGETS = {"city100": 20, "beacon400": 100}
 OTHER_TARGET = 5
 TRIES = 3
-QUICK_S, QUICK_TRIES = 3, 9
-"""A case that ns-3 was recorded to run this quickly is repeated more, on both sides, to even out noise."""
+QUICK_CASES, QUICK_TRIES = ("cell", "grid"), 9
+"""The quickest cases are repeated more, on both sides, to even out noise."""
 
 RUN_ALONE = """
 import sys, time, ns3
@@ -73,7 +73,7 @@ def main():
         if recorded_s < 0.5 or not any(fnmatch(case.name, pattern) for pattern in patterns):
             continue
         whole_command(case)  # Compiles whatever is not cached yet.
-        if recorded_s < QUICK_S:
+        if case.name.startswith(QUICK_CASES):
             tries = [(run_peer(case), *run_alone(case)) for _ in range(QUICK_TRIES)]
         else:
             peer_s = run_peer(case)
