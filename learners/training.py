@@ -98,7 +98,6 @@ class Recipe(Settings):
         if self.device == "cuda" and not torch.cuda.is_available():
             raise InputError('device: torch finds no GPU here; use device = "cpu"')
         torch.set_num_threads(self.threads)
-        torch.set_flush_denormal(True)  # Adam's moments for dead units decay into very slow arithmetic.
         rng = np.random.default_rng([self.seed, standing.steps])
         torch.manual_seed(training_seed(rng))
         trainer = self.trainer(rng, torch.device(self.device))
@@ -108,6 +107,7 @@ class Recipe(Settings):
             folder.mkdir(parents=True, exist_ok=True)
         except (NotADirectoryError, FileExistsError, PermissionError) as error:
             raise InputError(f"{folder}: cannot be the training's folder: {error.strerror}") from None
+        torch.set_flush_denormal(True)  # Adam's moments for dead units decay into very slow arithmetic.
         try:
             self._spend_budget(trainer, standing, saved, report)
         finally:

@@ -1,3 +1,5 @@
+import sys
+
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
@@ -63,6 +65,7 @@ def test_the_papers_recipes_give_policies_for_one_number_of_nodes(tmp_path, reci
 def test_a_bad_recipe_is_refused_by_its_key(tmp_path, change, cause):
     with pytest.raises(InputError, match=cause):
         train("marl", tmp_path, change)
+    assert sys.float_info.min / 2 > 0, "the processor was left flushing tiny numbers to zero"
 
 
 def test_training_does_not_resume_once_its_scenario_has_been_edited(tmp_path):
