@@ -112,7 +112,7 @@ class Contention(Observer):
         target, nearest, trail, astray, wandered, waits = packet.header
         warned, warned_ns = self._warnings.get(packet.dst, (_NOWHERE, 0))
         warning = math.exp((warned_ns - now_ns) / (_WARNING_S * NS_PER_S))
-        held_alike = sum([other.dst == packet.dst for other in self._held]) if self._held else 0
+        held_alike = sum(other.dst == packet.dst for other in self._held)
         counts = packet.dst, packet.bytes, packet.hops, waits, wandered, astray, len(self._held), held_alike
         shop.prospects.packet[0] = *counts, nearest, warning, target, 0, 0, 0, 0
         places, (ids, features) = np.array(trail, complex), _blanks()
